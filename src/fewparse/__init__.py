@@ -1,0 +1,68 @@
+"""Constituency parsers from a handful of trees and some plain text.
+
+The names below are the public interface. Each loads on first use, so reading, scoring and drawing
+trees never waits for torch.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fewparse.errors import FewparseError as FewparseError
+    from fewparse.errors import InputError as InputError
+    from fewparse.parser import Parser as Parser
+    from fewparse.parser import load as load
+    from fewparse.progress import Progress as Progress
+    from fewparse.scoring.baselines import baseline as baseline
+    from fewparse.scoring.evalb import evalb as evalb
+    from fewparse.scoring.pictures import draw as draw
+    from fewparse.scoring.score import Score as Score
+    from fewparse.scoring.score import score as score
+    from fewparse.storage import info as info
+    from fewparse.training.train import train as train
+    from fewparse.trees.reading import read_trees as read_trees
+    from fewparse.trees.splitting import split as split
+    from fewparse.trees.substitution import augment as augment
+    from fewparse.trees.transforms import convert as convert
+    from fewparse.trees.tree import Span as Span
+    from fewparse.trees.tree import Tree as Tree
+    from fewparse.trees.writing import format_tree as format_tree
+    from fewparse.trees.writing import write_trees as write_trees
+
+__version__ = "0.1.0"
+
+_MODULES = {
+    "FewparseError": "errors",
+    "InputError": "errors",
+    "Parser": "parser",
+    "Progress": "progress",
+    "Score": "scoring.score",
+    "Span": "trees.tree",
+    "Tree": "trees.tree",
+    "augment": "trees.substitution",
+    "baseline": "scoring.baselines",
+    "convert": "trees.transforms",
+    "draw": "scoring.pictures",
+    "evalb": "scoring.evalb",
+    "format_tree": "trees.writing",
+    "info": "storage",
+    "load": "parser",
+    "read_trees": "trees.reading",
+    "score": "scoring.score",
+    "split": "trees.splitting",
+    "train": "training.train",
+    "write_trees": "trees.writing",
+}
+__all__ = sorted(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'fewparse' has no attribute {name!r}")
+    return getattr(import_module(f"fewparse.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,5 @@
+"""`python -m fewparse`."""
+
+from fewparse.cli import main
+
+main()

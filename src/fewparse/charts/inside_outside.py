@@ -1,0 +1,127 @@
+"""Inside and outside passes for a CRF that counts each n-ary tree once.
+
+With w the exponential of a span's score, each span has three weights:
+
+    flat(i, j)  = sum over k of child(i, k) * whole(k, j)    two or more children, no bracket
+    child(i, j) = w * flat(i, j)                             one child of a larger phrase
+    whole(i, j) = child(i, j) + flat(i, j)                   any bracketing of these words
+
+A single word has flat = 1, and can be a child without a bracket, so there child = whole.
+
+Few-shot models give scores that overflow float64, and log space costs an exponential for every
+split. So a weight is held as `mantissa * 2 ** exponent`, both float64, and terms are brought to
+a common exponent by writing the bits of a power of two directly.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from fewparse.charts.layout import CROSSING, REQUIRED, Array, kernel, load_chart
+
+_LOG_2 = math.log(2)
+_ZERO_EXPONENT = -1e300
+
+
+@kernel
+def run(scores: Array, lengths: Array, mask: Array, probabilities: Array) -> Array:
+    """Return the log-partitions, and fill in `probabilities` unless it is empty."""
+    cells = scores.shape[1] ** 2
+    values, states = np.empty(cells), np.empty(cells, np.int8)
+    child, whole, flat = np.empty((2, cells)), np.empty((2, cells)), np.empty((2, cells))
+    bracketed, uses = np.empty(cells), np.empty((2, cells))
+    log_partitions = np.empty(len(lengths))
+    for sentence, length in enumerate(lengths):
+        load_chart(scores, mask, sentence, length, values, states)
+        _inside(values, states, length, child, whole, flat, bracketed)
+        root = length * (length + 1)
+        log_partitions[sentence] = np.log(whole[0, root]) + whole[1, root] * _LOG_2
+        if probabilities.size and whole[0, root] > 0:
+            _outside(length, child, whole, flat, bracketed, uses, probabilities[sentence])
+    return log_partitions
+
+
+@kernel
+def _power_of_two(exponent: float) -> float:
+    """`2 ** exponent` for a whole number up to 0. Below -200 it is 0, which avoids subnormals."""
+    # Adding 2 ** 52 leaves the biased exponent in the lowest bits.
+    bits = np.float64(exponent + (1023.0 + 2.0**52)).view(np.int64) << 52
+    return np.int64(bits).view(np.float64) if exponent > -200.0 else 0.0  # type: ignore[return-value]
+
+
+@kernel
+def _normalised(mantissa: float, exponent: float) -> tuple[float, float]:
+    shift = float((np.float64(mantissa).view(np.int64) >> 52) - 1023)
+    bits = (np.float64(mantissa).view(np.int64) & (2**52 - 1)) | (1023 << 52)
+    if mantissa > 0:
+        return np.int64(bits).view(np.float64), exponent + shift  # type: ignore[return-value]
+    return 0.0, _ZERO_EXPONENT
+
+
+@kernel
+def _inside(
+    values: Array, states: Array, length: int, child: Array, whole: Array, flat: Array, bracketed: Array
+) -> None:
+    """Row 0 of a chart is the mantissa, row 1 the exponent. `bracketed` is child / whole."""
+    stride = length + 1
+    for width in range(1, stride):
+        row, count = np.uint64(width * stride), np.uint64(stride - width)
+        for start in range(count):
+            flat[0, row + start] = 1.0 if width == 1 else 0.0
+            flat[1, row + start] = 0.0 if width == 1 else _ZERO_EXPONENT
+        for split in range(1, width):
+            left, right = np.uint64(split * stride), np.uint64((width - split) * stride + split)
+            for start in range(count):
+                exponent, top = child[1, left + start] + whole[1, right + start], flat[1, row + start]
+                flat[1, row + start] = exponent if exponent > top else top
+        for split in range(1, width):
+            left, right = np.uint64(split * stride), np.uint64((width - split) * stride + split)
+            for start in range(count):
+                exponent = child[1, left + start] + whole[1, right + start]
+                scale = _power_of_two(exponent - flat[1, row + start])
+                flat[0, row + start] += child[0, left + start] * whole[0, right + start] * scale
+        for cell in range(row, row + count):
+            power = max(values[cell] / _LOG_2, _ZERO_EXPONENT)
+            exponent = np.floor(power)
+            weight = np.exp2(power - exponent) if values[cell] > -np.inf else 0.0
+            if states[cell] in (REQUIRED, CROSSING):
+                top, with_bracket, total = exponent, weight, weight
+            else:
+                top = max(exponent, 0.0)
+                with_bracket = weight * _power_of_two(exponent - top)
+                total = with_bracket + _power_of_two(-top)
+            bracketed[cell] = with_bracket / total if total > 0 else 0.0
+            whole[0, cell], whole[1, cell] = _normalised(flat[0, cell] * total, flat[1, cell] + top)
+            if width == 1:
+                weight, exponent = total, top
+            child[0, cell], child[1, cell] = _normalised(flat[0, cell] * weight, flat[1, cell] + exponent)
+
+
+@kernel
+def _outside(
+    length: int, child: Array, whole: Array, flat: Array, bracketed: Array, uses: Array, out: Array
+) -> None:
+    """Pass down the probability that a derivation uses each span as `child` (row 0) or `whole`."""
+    stride = length + 1
+    uses[:, : stride * stride] = 0.0
+    uses[1, length * stride] = 1.0
+    shares, terms = np.empty(stride), np.empty(stride)
+    for width in range(length, 0, -1):
+        row, count = np.uint64(width * stride), np.uint64(stride - width)
+        for start in range(count):
+            as_child, as_whole = uses[0, row + start], uses[1, row + start]
+            used, share = as_child + as_whole, bracketed[row + start]
+            probability = used * share if width == 1 else as_child + as_whole * share
+            out[start, start + np.uint64(width)] = min(probability, 1.0)
+            shares[start] = used / flat[0, row + start] if used > 1e-30 else 0.0
+        for split in range(1, width):
+            left, right = np.uint64(split * stride), np.uint64((width - split) * stride + split)
+            for start in range(count):
+                exponent = child[1, left + start] + whole[1, right + start]
+                scale = _power_of_two(exponent - flat[1, row + start]) * shares[start]
+                terms[start] = child[0, left + start] * whole[0, right + start] * scale
+            for start in range(count):
+                uses[0, left + start] += terms[start]
+                uses[1, right + start] += terms[start]

@@ -1,0 +1,59 @@
+"""The `fewparse` command: options and printing only.
+
+Commands import the library when they run, so that each loads no more than it needs.
+"""
+
+from __future__ import annotations
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from fewparse import __version__
+from fewparse.cli import demo, evalb, parse, score, train, trees
+from fewparse.errors import FewparseError
+
+app = typer.Typer(
+    help="Constituency parsers from a handful of trees and some plain text.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+for command in (demo.demo, train.train, parse.parse, parse.info):
+    app.command(rich_help_panel="Parsers")(command)
+for command in (score.score, score.baseline):
+    app.command(rich_help_panel="Scores")(command)
+app.command(rich_help_panel="Scores", context_settings=evalb.CONTEXT)(evalb.evalb)
+for command in (trees.convert, trees.split, trees.augment, trees.draw):
+    app.command(rich_help_panel="Trees")(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"fewparse {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Run a command. A user's mistake gives a message and exit status 1, not a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    try:
+        app(prog_name="fewparse")
+    except FewparseError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"error: {place}{error.strerror or error}")

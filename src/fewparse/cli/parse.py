@@ -1,0 +1,4 @@
+def demo(): pass
+def train(): pass
+def parse(): pass
+def info(): pass

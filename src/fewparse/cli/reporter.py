@@ -1,0 +1,69 @@
+"""Progress on standard error: a bar on a terminal, plain lines otherwise."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fewparse.progress import Progress
+
+_SECONDS_BETWEEN_LINES = 20
+
+
+class _Lines(Progress):
+    def __init__(self, announce: bool) -> None:
+        self._announce = announce
+        self._stage, self._done, self._printed = "", 0, 0.0
+        self._total: int | None = None
+
+    def start(self, stage: str, total: int | None) -> None:
+        self._stage, self._total, self._done, self._printed = stage, total, 0, time.monotonic()
+        if self._announce:
+            self.note(stage)
+
+    def advance(self, steps: int = 1) -> None:
+        self._done += steps
+        if time.monotonic() - self._printed >= _SECONDS_BETWEEN_LINES:
+            self._printed = time.monotonic()
+            self.note(f"{self._stage}: {self._done:,}" + (f" of {self._total:,}" if self._total else ""))
+
+    def note(self, message: str) -> None:
+        print(message, file=sys.stderr, flush=True)
+
+
+class _Bars(Progress):
+    def __init__(self, keep: bool) -> None:
+        from rich import console, progress
+
+        self.display = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(elapsed_when_finished=True),
+            console=console.Console(stderr=True),
+            transient=not keep,
+            redirect_stdout=False,
+            refresh_per_second=2,
+        )
+
+    def start(self, stage: str, total: int | None) -> None:
+        self._task = self.display.add_task(stage, total=total)
+
+    def advance(self, steps: int = 1) -> None:
+        self.display.advance(self._task, steps)
+
+    def note(self, message: str) -> None:
+        self.display.console.print(message, markup=False, highlight=False, soft_wrap=True)
+
+
+@contextmanager
+def reporter(*, verbose: bool, bars: bool = True) -> Iterator[Progress]:
+    """Unless `verbose`, a short job leaves nothing behind on the screen."""
+    if not (bars and sys.stderr.isatty()):
+        yield _Lines(announce=verbose)
+        return
+    progress = _Bars(keep=verbose)
+    with progress.display:
+        yield progress

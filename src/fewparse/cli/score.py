@@ -1,0 +1,176 @@
+"""The score and baseline commands."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import fewparse
+from fewparse.cli import options
+from fewparse.cli.reporter import reporter
+from fewparse.errors import FewparseError
+from fewparse.files import STANDARD_STREAM, find_files, refuse_overwriting
+from fewparse.scoring.baselines import BASELINES
+from fewparse.scoring.conventions import CONVENTIONS, find_convention
+from fewparse.trees.reading import Located, TreeReader, TreeSource
+
+if TYPE_CHECKING:
+    from fewparse.scoring.score import Score
+    from fewparse.scoring.statistics import Difference
+
+_Convention = Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(CONVENTIONS)}.")]
+
+
+def score(
+    gold: Annotated[str, typer.Argument(metavar="GOLD", help="A file, folder or glob of trees.")],
+    predicted: Annotated[
+        str | None, typer.Argument(metavar="[PREDICTED]", help="Trees over the same sentences.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="FOLDER", help="Parse the gold words with this model instead.")
+    ] = None,
+    convention: _Convention = "default",
+    against: Annotated[
+        str | None, typer.Option(metavar="OTHER", help="A second system's trees, for a paired test.")
+    ] = None,
+    baselines: Annotated[
+        bool, typer.Option("--baselines", help="Also score trivial trees and the best binary one.")
+    ] = False,
+    breakdown: Annotated[bool, typer.Option(help="Print the scores by label and by length.")] = True,
+    as_json: options.Json = False,
+    notation: options.Notation = None,
+    gold_notation: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The gold trees' notation, if it differs.")
+    ] = None,
+    encoding: options.Encoding = "utf-8",
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+) -> None:
+    """Score predicted trees against gold ones, with an interval and a signature.
+
+    Example: fewparse score test.trees predicted.trees --against rival.trees
+    """
+    if (predicted is None) == (model is None):
+        raise FewparseError("give either a file of predicted trees or --model")
+    if [gold, predicted, against].count(STANDARD_STREAM) > 1:
+        raise FewparseError("only one of the files can be standard input")
+    rules = find_convention(convention)
+    reader = TreeReader(notation, encoding)
+    is_implied = gold_notation is None and model is None
+    gold_reader = TreeReader(gold_notation or notation, encoding, only_if_ambiguous=is_implied)
+    gold_trees: Iterator[Located] | list[Located] = gold_reader.locate(gold)
+    if model or against or baselines:
+        gold_trees = list(gold_trees)
+    predictions: TreeSource
+    if model is None:
+        predictions = reader.locate(predicted or [])
+    else:
+        parser = fewparse.load(model, device=device, precision=precision)
+        with reporter(verbose=False) as progress:
+            predictions = parser.reparse(gold_trees, progress=progress)
+    result = fewparse.score(gold_trees, predictions, rules)
+    tests = result.against(fewparse.score(gold_trees, reader.locate(against), rules)) if against else {}
+    trivial = {
+        kind: fewparse.score(
+            gold_trees, fewparse.baseline(kind, (item.tree for item in gold_trees), convention=rules), rules
+        ).unlabeled
+        for kind in (BASELINES if baselines else ())
+    }
+    if as_json:
+        extras = {"against": tests, "baselines": trivial}
+        rows = {key: {k: asdict(v) for k, v in part.items()} for key, part in extras.items() if part}
+        print(json.dumps(result.to_dict() | rows, ensure_ascii=False, indent=2))
+        return
+    print_totals(result)
+    if against:
+        _print_tests(against, tests, result.has_labels)
+    if trivial:
+        _print_table(["baseline", "unlabeled F1"], [(kind, row.f1) for kind, row in trivial.items()])
+    if breakdown:
+        _print_breakdown(result)
+    print(f"signature: {result.signature}")
+
+
+def print_totals(result: Score) -> None:
+    """The headline figures."""
+    measures = {"unlabeled": result.unlabeled} | ({"labeled": result.labeled} if result.has_labels else {})
+    _print_table(
+        [f"{len(result.lengths):,} sentences", "precision", "recall", "F1", "95% interval"],
+        [(name, m.precision, m.recall, m.f1, _range(m.interval)) for name, m in measures.items()],
+    )
+
+
+def _print_tests(other: str, tests: dict[str, Difference], has_labels: bool) -> None:
+    _print_table(
+        [f"less {other}", "F1", "95% interval", "p"],
+        [
+            (name, f"{test.difference:+.2f}", _range(test.interval), f"{test.p_value:.3f}")
+            for name, test in reversed(tests.items())
+            if has_labels or name == "unlabeled"
+        ],
+    )
+
+
+def _print_breakdown(result: Score) -> None:
+    columns = 7 if result.has_labels else 3
+    if result.by_label:
+        _print_table(
+            ["label", "gold", "span recall", "predicted", "precision", "recall", "F1"][:columns],
+            [(label, *asdict(row).values())[:columns] for label, row in result.by_label.items()],
+        )
+    columns = 4 if result.has_labels else 3
+    _print_table(
+        ["tokens", "sentences", "unlabeled F1", "labeled F1"][:columns],
+        [
+            (
+                f"{row.shortest}-{row.longest}" if row.longest else f"{row.shortest}+",
+                row.sentences,
+                row.unlabeled_f1,
+                row.labeled_f1,
+            )[:columns]
+            for row in result.by_length
+        ],
+    )
+
+
+def _range(interval: tuple[float, float]) -> str:
+    return f"{interval[0]:.2f} to {interval[1]:.2f}"
+
+
+def _print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    def show(cell: object) -> str:
+        return "-" if cell is None else f"{cell:.2f}" if isinstance(cell, float) else str(cell)
+
+    lines = [list(map(show, row)) for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for name, *cells in lines:
+        print(name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="   ")
+    print()
+
+
+def baseline(
+    kind: Annotated[str, typer.Argument(metavar="KIND", help=f"One of {', '.join(BASELINES)}.")],
+    files: options.TreeFiles,
+    drop_punctuation: Annotated[
+        bool, typer.Option("--drop-punctuation", help="Cover only the words that are scored.")
+    ] = False,
+    convention: _Convention = "default",
+    seed: options.Seed = 0,
+    to: options.To = "ptb",
+    output: options.Output = None,
+    notation: options.Notation = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Write trivial trees, or the best binary ones, over the words of gold trees.
+
+    Example: fewparse baseline right-branching test.trees | fewparse score test.trees -
+    """
+    paths = find_files(files)
+    refuse_overwriting(output, paths)
+    trees = TreeReader(notation, encoding).stream(paths)
+    made = fewparse.baseline(kind, trees, punctuation=not drop_punctuation, convention=convention, seed=seed)
+    fewparse.write_trees(made, output, to=to)

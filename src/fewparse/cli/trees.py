@@ -1,0 +1,177 @@
+"""Commands that need only trees: convert, split, augment and draw."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+import fewparse
+from fewparse.cli import options
+from fewparse.errors import FewparseError
+from fewparse.files import find_files, open_output, refuse_overwriting
+from fewparse.trees.cleaning import without_traces
+from fewparse.trees.reading import TreeReader
+from fewparse.trees.splitting import WSJ_SECTIONS, wsj_files, wsj_sections
+from fewparse.trees.substitution import Method
+
+
+def convert(
+    files: options.TreeFiles,
+    to: options.To = "ptb",
+    output: options.Output = None,
+    notation: options.Notation = None,
+    encoding: options.Encoding = "utf-8",
+    keep_function_tags: Annotated[
+        bool, typer.Option("--keep-function-tags", help="Keep NP-SBJ as it is.")
+    ] = False,
+    keep_traces: Annotated[
+        bool, typer.Option("--keep-traces", help="Keep empty elements and their indices.")
+    ] = False,
+    drop_labels: Annotated[bool, typer.Option("--drop-labels", help="Leave plain brackets.")] = False,
+    drop_punctuation: Annotated[
+        bool, typer.Option("--drop-punctuation", help="Delete the words that the score ignores.")
+    ] = False,
+    collapse_unaries: Annotated[
+        bool, typer.Option("--collapse-unaries", help="Make each unary chain one phrase, S+VP.")
+    ] = False,
+    binarize: Annotated[
+        bool, typer.Option("--binarize", "--binarise", help="Add @NP phrases until trees are binary.")
+    ] = False,
+    direction: Annotated[
+        Literal["left", "right"], typer.Option(help="The side on which --binarize branches.")
+    ] = "right",
+) -> None:
+    """Clean trees and write them in another notation.
+
+    Example: fewparse convert treebank/ --to jsonl -o trees.jsonl
+    """
+    paths = find_files(files)
+    refuse_overwriting(output, paths)
+    trees = fewparse.convert(
+        TreeReader(notation, encoding, keep_function_tags, keep_traces).stream(paths),
+        punctuation=not drop_punctuation,
+        labels=not drop_labels,
+        unaries=not collapse_unaries,
+        binary=direction if binarize else None,
+    )
+    fewparse.write_trees(trees, output, to=to)
+
+
+_Size = Annotated[float | None, typer.Option(metavar="SIZE", help="A number of trees, or a share.")]
+
+
+def split(
+    files: options.TreeFiles,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where the parts go.")],
+    train: Annotated[
+        float | None, typer.Option("--train", "--first", metavar="SIZE", help="Without it, what is left.")
+    ] = None,
+    dev: _Size = None,
+    test: _Size = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Shuffle first. Without it, trees go in order.")
+    ] = None,
+    wsj: Annotated[bool, typer.Option("--wsj", help="Sections 02-21, 22 and 23 of the WSJ.")] = False,
+    section: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="One WSJ part: train, dev, test, 24, 02-21. Repeatable."),
+    ] = None,
+    to: options.To = "ptb",
+    notation: options.Notation = None,
+    encoding: options.Encoding = "utf-8",
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Divide trees into parts, each as NAME.trees and, words alone, as NAME.txt.
+
+    With no sizes the parts are 80%, 10% and 10%. Function tags and traces are kept.
+
+    Example: fewparse split treebank/ --train 55 --test 500 --seed 1 -o data
+    """
+    paths = find_files(files)
+    reader = TreeReader(notation, encoding, keep_function_tags=True, keep_traces=True)
+    sizes = {"train": train, "dev": dev, "test": test}
+    given = {name: size for name, size in sizes.items() if size is not None}
+    if names := [*(WSJ_SECTIONS if wsj else []), *(section or [])]:
+        if given or seed is not None:
+            raise FewparseError("WSJ sections take no sizes or seed; split a section in a second step")
+        parts = {name: list(reader.stream(wsj_files(paths, wsj_sections(name)))) for name in names}
+    else:
+        given = given or {"train": 0.8, "dev": 0.1, "test": 0.1}
+        rest = "rest" if "train" in given else "train"
+        parts = fewparse.split(list(reader.stream(paths)), given, seed=seed, rest=rest)
+    for target in (output / f"{name}.{kind}" for name in parts for kind in ("trees", "txt")):
+        refuse_overwriting(target, paths)
+        if target.exists() and not overwrite:
+            raise FewparseError(f"{target} exists; choose another folder, or pass --overwrite")
+    for name, trees in parts.items():
+        # Only Penn notation tells a trace from a word.
+        plain = [without_traces(tree) for tree in trees]
+        fewparse.write_trees(trees if to in ("ptb", "indented") else plain, output / f"{name}.trees", to=to)
+        fewparse.write_trees(plain, output / f"{name}.txt", to="text")
+        print(f"{output / name}.trees: {len(trees):,} trees", file=sys.stderr)
+
+
+def augment(
+    files: options.TreeFiles,
+    size: Annotated[
+        int, typer.Option("--size", "-n", metavar="N", help="How many trees in all, the given ones first.")
+    ] = 10_000,
+    method: Annotated[
+        Method, typer.Option(help="Swap phrases of the same label, or of any label as in the paper.")
+    ] = "same-label",
+    max_length: Annotated[int, typer.Option(metavar="N", min=1, help="Words in a new tree.")] = 60,
+    grow: Annotated[bool, typer.Option(help="Substitute into new trees too, as in the paper.")] = True,
+    seed: options.Seed = 0,
+    to: options.To = "ptb",
+    output: options.Output = None,
+    notation: options.Notation = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Make more trees by subtree substitution.
+
+    Example: fewparse augment few.trees -n 10000 -o many.trees
+    """
+    paths = find_files(files)
+    refuse_overwriting(output, paths)
+    trees = TreeReader(notation, encoding).locate(paths)
+    pool = fewparse.augment(trees, size, method=method, max_length=max_length, grow=grow, seed=seed)
+    fewparse.write_trees(pool, output, to=to)
+
+
+def draw(
+    files: options.TreeFiles,
+    gold: Annotated[
+        str | None, typer.Option(metavar="TREES", help="Mark the differences from these, worst first.")
+    ] = None,
+    to: Annotated[
+        str | None, typer.Option(metavar="FORMAT", help="terminal, svg or html. Default: from -o.")
+    ] = None,
+    output: options.Output = None,
+    limit: Annotated[
+        int | None, typer.Option("--limit", "-n", metavar="N", min=1, help="Draw only the first N.")
+    ] = None,
+    notation: options.Notation = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Draw trees in the terminal, as SVG or as a web page.
+
+    Example: fewparse draw predicted.jsonl --gold test.trees -n 50 -o errors.html
+    """
+    paths, gold_paths = find_files(files), find_files(gold or [])
+    refuse_overwriting(output, [*paths, *gold_paths])
+    suffixes = {".svg": "svg", ".html": "html", ".htm": "html"}
+    gold_reader = TreeReader(notation, encoding, only_if_ambiguous=True)
+    picture = fewparse.draw(
+        TreeReader(notation, encoding).locate(paths),
+        gold=gold_reader.locate(gold_paths) if gold else None,
+        to=to or suffixes.get(Path(output or "").suffix.lower(), "terminal"),
+        limit=limit,
+        width=shutil.get_terminal_size((120, 24)).columns,
+        color=output is None and sys.stdout.isatty(),
+    )
+    with open_output(output) as file:
+        print(picture, file=file)

@@ -1,0 +1,22 @@
+"""The errors that a user can mend."""
+
+from __future__ import annotations
+
+
+class FewparseError(ValueError):
+    """A mistake in the user's files or settings. The message names the cause."""
+
+
+class InputError(FewparseError):
+    """A mistake at a known place in a file."""
+
+    def __init__(self, source: str, line: int, problem: str) -> None:
+        super().__init__(source, line, problem)
+        self.source, self.line, self.problem = source, line, problem
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.line}: {self.problem}"
+
+
+class AmbiguousNotationError(InputError):
+    """A file of trees that can be read in two ways."""

@@ -1,0 +1,43 @@
+"""Choosing the device and the number format."""
+
+from __future__ import annotations
+
+import os
+from typing import Literal
+
+import torch
+
+from fewparse.errors import FewparseError
+
+Precision = Literal["auto", "bfloat16", "float32"]
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    """`auto` is CUDA when present, else the CPU."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        device = torch.device(name)
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError):
+        raise FewparseError(f"the device {name!r} is not available; try cpu or cuda") from None
+    return device
+
+
+def choose_dtype(device: torch.device, precision: Precision = "auto") -> torch.dtype:
+    """`auto` is bfloat16 where the hardware multiplies it natively; emulation is very slow."""
+    if precision not in ("auto", "bfloat16", "float32"):
+        raise FewparseError(f"unknown precision {precision!r}; choose auto, bfloat16 or float32")
+    is_half = precision == "bfloat16" or (precision == "auto" and _has_fast_bfloat16(device))
+    return torch.bfloat16 if is_half else torch.float32
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    if device.type != "cpu" or not torch.backends.mkldnn.is_available():
+        return False
+    limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "DEFAULT").upper()
+    allowed = limit in ("DEFAULT", "ALL") or any(name in limit for name in ("BF16", "FP16", "AMX", "AVX10"))
+    capabilities = torch.cpu.get_capabilities()
+    return allowed and bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))

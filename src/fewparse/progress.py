@@ -1,0 +1,16 @@
+"""How long jobs report on themselves. The library prints nothing; the command line subclasses this."""
+
+from __future__ import annotations
+
+
+class Progress:
+    """Receives reports and ignores them."""
+
+    def start(self, stage: str, total: int | None) -> None:
+        """A stage of `total` steps begins, which ends the last one."""
+
+    def advance(self, steps: int = 1) -> None:
+        """Some steps of the current stage are done."""
+
+    def note(self, message: str) -> None:
+        """Something that the user should know."""

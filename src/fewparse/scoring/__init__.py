@@ -1,0 +1,1 @@
+"""Bracket scores, their uncertainty, and evalb's report. Nothing here needs torch or Numba."""

@@ -1,0 +1,89 @@
+"""The field's ways of deciding which words and brackets count."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from fewparse.errors import FewparseError
+from fewparse.trees.symbols import PUNCTUATION_TAGS, content_mask
+from fewparse.trees.tree import Span, Tree
+
+_COLLINS_TAGS = frozenset({",", ":", "``", "''", "."})
+# The grammar induction scripts keep only the Penn Treebank's 36 word tags. Listing what goes
+# instead gives the same on that treebank, and does not delete every word of another.
+NON_WORD_TAGS = PUNCTUATION_TAGS | {"$", "#", "HYPH", "NFP"}
+
+
+@dataclass(frozen=True)
+class Convention:
+    """A named way to score. The defaults are evalb's."""
+
+    name: str
+    deleted_tags: frozenset[str]
+    average: Literal["corpus", "sentence"] = "corpus"
+    whole_sentence: Literal["counted", "dropped", "one-dropped"] = "counted"
+    duplicates: Literal["counted", "merged", "merged-if-found"] = "counted"
+    one_word_phrases: bool = True
+    fewest_words: int = 1
+    """Sentences with fewer words after deletion have no part in the average."""
+    equal_labels: tuple[tuple[str, str], ...] = (("ADVP", "PRT"),)
+
+    def kept_words(self, gold: Tree) -> list[bool]:
+        """Which words count. The gold tags decide, or the spelling if there are none."""
+        if gold.tags is None:
+            return content_mask(gold)
+        deleted = self.deleted_tags
+        return [tag not in deleted for tag in gold.tags]
+
+    def counted_brackets(self, spans: list[Span], length: int) -> list[Span]:
+        """Which of the spans over `length` kept words count."""
+        if not self.one_word_phrases:
+            spans = [span for span in spans if span.end - span.start > 1]
+        if self.whole_sentence == "counted":
+            return spans
+        whole = sum(span.end - span.start == length for span in spans)
+        return spans[whole if self.whole_sentence == "dropped" else min(whole, 1) :]
+
+    @property
+    def signature(self) -> str:
+        """Everything that decides a score. Scores are comparable if their signatures are equal."""
+        return "|".join(
+            [
+                f"convention:{self.name}",
+                f"average:{self.average}",
+                f"whole-sentence:{self.whole_sentence}",
+                f"one-word:{'counted' if self.one_word_phrases else 'dropped'}",
+                f"duplicates:{self.duplicates}",
+                f"equal:{' '.join('='.join(pair) for pair in self.equal_labels)}",
+                f"deleted:{' '.join(sorted(self.deleted_tags))}",
+            ]
+        )
+
+
+_SHEN = Convention("shen", NON_WORD_TAGS, "sentence", "dropped", "merged", one_word_phrases=False)
+_KIM = replace(_SHEN, name="kim", whole_sentence="one-dropped", fewest_words=2)
+_YANG = replace(_SHEN, name="yang", fewest_words=2)
+
+CONVENTIONS = {
+    convention.name: convention
+    for convention in [
+        Convention("default", PUNCTUATION_TAGS),
+        Convention("collins", _COLLINS_TAGS),
+        _SHEN,
+        _KIM,
+        replace(_KIM, name="kim-corpus", average="corpus"),
+        _YANG,
+        replace(_YANG, name="yang-corpus", average="corpus", duplicates="merged-if-found"),
+    ]
+}
+
+
+def find_convention(convention: str | Convention) -> Convention:
+    """Look a convention up by name."""
+    if isinstance(convention, Convention):
+        return convention
+    if convention not in CONVENTIONS:
+        choices = ", ".join(CONVENTIONS)
+        raise FewparseError(f"unknown convention {convention!r}; choose from {choices}")
+    return CONVENTIONS[convention]

@@ -1,0 +1,56 @@
+"""Drawing trees, alone or against their gold trees."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from rich.console import Console
+
+from fewparse.errors import FewparseError
+from fewparse.scoring.alignment import align
+from fewparse.scoring.differences import worst_first
+from fewparse.trees.drawing.figure import Figure
+from fewparse.trees.drawing.page import page
+from fewparse.trees.drawing.svg import svg
+from fewparse.trees.drawing.terminal import legend, terminal
+from fewparse.trees.reading import TreeReader, TreeSource
+
+PICTURE_FORMATS = ("terminal", "svg", "html")
+
+
+def draw(
+    trees: TreeSource,
+    *,
+    gold: TreeSource | None = None,
+    to: str = "terminal",
+    limit: int | None = None,
+    width: int = 100,
+    color: bool = False,
+) -> str:
+    """Draw at most `limit` trees for the `terminal`, as `svg` or as `html`.
+
+    With `gold`, each tree follows its gold tree, differences are marked, and the worst come first.
+    """
+    if to not in PICTURE_FORMATS:
+        raise FewparseError(f"unknown format {to!r}; choose from {', '.join(PICTURE_FORMATS)}")
+    reader = TreeReader()
+    groups: Iterable[Sequence[Figure]]
+    if gold is None:
+        numbered = enumerate(reader.stream(trees), 1)
+        groups = ([Figure(tree, f"Sentence {number}" * (to == "html"))] for number, tree in numbered)
+    else:
+        groups = worst_first(align(reader.locate(gold, "<gold>"), reader.locate(trees)))
+    groups = islice(groups, limit)
+    if to == "html":
+        return "\n".join(page(groups, with_legend=gold is not None))
+    figures = (figure for group in groups for figure in group)
+    if to == "svg":
+        return svg(figures)
+    pictures = [*([] if gold is None else [legend()]), *(terminal(f, width) for f in figures)]
+    if not color:
+        return "\n\n".join(picture.plain for picture in pictures)
+    output = io.StringIO()
+    Console(file=output, force_terminal=True).print(*pictures, sep="\n\n", end="", soft_wrap=True)
+    return output.getvalue()

@@ -1,0 +1,158 @@
+"""Scoring predicted trees against gold ones."""
+
+from __future__ import annotations
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from itertools import compress, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewparse.errors import FewparseError
+from fewparse.scoring import statistics
+from fewparse.scoring.alignment import align
+from fewparse.scoring.conventions import Convention, find_convention
+from fewparse.scoring.labels import LabelScore, LabelTally
+from fewparse.scoring.matching import equivalents, match
+from fewparse.scoring.statistics import Counts, Difference, Measure
+from fewparse.trees.reading import TreeReader, TreeSource
+from fewparse.trees.transforms import spans_over_kept
+from fewparse.trees.tree import Span, Tree
+
+_COUNTING_VERSION = 1
+_LENGTH_BOUNDS = (0, 10, 20, 30, 40, 60, None)
+
+
+@dataclass(frozen=True)
+class LengthScore:
+    """F1 on the sentences of `shortest` to `longest` tokens, punctuation included."""
+
+    shortest: int
+    longest: int | None
+    sentences: int
+    labeled_f1: float
+    unlabeled_f1: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Score:
+    """Per-sentence counts under one convention. Every figure derives from them."""
+
+    convention: Convention
+    labeled_counts: Counts
+    unlabeled_counts: Counts
+    lengths: NDArray[np.int64]
+    by_label: dict[str, LabelScore]
+    has_labels: bool
+    """Whether both sides have labels, without which the labelled score says nothing."""
+
+    @cached_property
+    def labeled(self) -> Measure:
+        return statistics.measure(self.labeled_counts, self.convention.average)
+
+    @cached_property
+    def unlabeled(self) -> Measure:
+        return statistics.measure(self.unlabeled_counts, self.convention.average)
+
+    @property
+    def signature(self) -> str:
+        """The settings behind this score, to quote with it."""
+        bootstrap = f"bootstrap:{statistics.RESAMPLES}"
+        return f"fewparse-score:{_COUNTING_VERSION}|{self.convention.signature}|{bootstrap}"
+
+    @cached_property
+    def by_length(self) -> list[LengthScore]:
+        rows = []
+        for below, longest in pairwise(_LENGTH_BOUNDS):
+            assert below is not None
+            chosen = (self.lengths > below) & (self.lengths <= (longest or np.inf))
+            if chosen.any():
+                labeled, unlabeled = (
+                    statistics.percentages(counts[chosen], self.convention.average)[2]
+                    for counts in (self.labeled_counts, self.unlabeled_counts)
+                )
+                rows.append(LengthScore(below + 1, longest, int(chosen.sum()), labeled, unlabeled))
+        return rows
+
+    def against(self, other: Score) -> dict[str, Difference]:
+        """Test this system's `labeled` and `unlabeled` F1 against another's on the same trees."""
+        if self.convention != other.convention or not np.array_equal(self.lengths, other.lengths):
+            raise FewparseError("a paired test needs the same gold trees and the same convention")
+        average = self.convention.average
+        return {
+            "labeled": statistics.paired_test(self.labeled_counts, other.labeled_counts, average),
+            "unlabeled": statistics.paired_test(self.unlabeled_counts, other.unlabeled_counts, average),
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `fewparse score --json` prints."""
+        return {
+            "labeled": asdict(self.labeled),
+            "unlabeled": asdict(self.unlabeled),
+            "signature": self.signature,
+            "sentences": len(self.lengths),
+            "has_labels": self.has_labels,
+            "by_label": {label: asdict(row) for label, row in self.by_label.items()},
+            "by_length": [asdict(row) for row in self.by_length],
+        }
+
+    def __repr__(self) -> str:
+        return (
+            f"<Score {self.convention.name}: F1 {self.unlabeled.f1:.2f} unlabeled, "
+            f"{self.labeled.f1:.2f} labeled, {len(self.lengths)} sentences>"
+        )
+
+
+def score(gold: TreeSource, predicted: TreeSource, convention: str | Convention = "default") -> Score:
+    """Score trees, or files of trees, in the same order.
+
+    Predictions need no tags and may lack punctuation. Other differences in the words raise.
+    """
+    reader = TreeReader()
+    pairs = align(reader.locate(gold, "<gold>"), reader.locate(predicted, "<predicted>"))
+    return score_pairs(pairs, convention)
+
+
+def score_pairs(pairs: Iterable[tuple[Tree, Tree]], convention: str | Convention = "default") -> Score:
+    """Score a stream of (gold, predicted) trees over the same words."""
+    rules = find_convention(convention)
+    equal = equivalents(rules.equal_labels)
+    rows = array("q")
+    tally = LabelTally(rules.equal_labels)
+    seen = False
+    for gold_tree, predicted_tree in pairs:
+        seen = True
+        keep = rules.kept_words(gold_tree)
+        length = sum(keep)
+        if length < rules.fewest_words:
+            continue
+        gold = rules.counted_brackets(spans_over_kept(gold_tree.spans, keep), length)
+        predicted = rules.counted_brackets(spans_over_kept(predicted_tree.spans, keep), length)
+        if rules.duplicates == "counted":
+            unlabeled, found = match(gold, predicted, equal)
+            sizes = len(gold), len(predicted)
+            rows.extend((sum(found), *sizes, unlabeled, *sizes, len(keep)))
+        else:
+            plain = _merged_counts([Span(*s[:2]) for s in gold], [Span(*s[:2]) for s in predicted], rules)
+            rows.extend((*_merged_counts(gold, predicted, rules), *plain, len(keep)))
+            gold, predicted = list(dict.fromkeys(gold)), list(dict.fromkeys(predicted))
+            _, found = match(gold, predicted, equal)
+        tally.add(gold, predicted, found)
+    if not seen:
+        raise FewparseError("there are no gold trees to score against")
+    table = np.array(rows, np.int64).reshape(-1, 7)
+    return Score(rules, table[:, :3], table[:, 3:6], table[:, 6], *tally.table())
+
+
+def _merged_counts(gold: list[Span], predicted: list[Span], rules: Convention) -> tuple[int, int, int]:
+    copies, distinct = Counter(gold), list(dict.fromkeys(predicted))
+    _, found = match(list(copies), distinct, equivalents(rules.equal_labels))
+    total = len(copies)
+    if rules.duplicates == "merged-if-found":
+        total = sum(1 if hit else count for count, hit in zip(copies.values(), found, strict=True))
+    return sum(found), total, len(distinct)

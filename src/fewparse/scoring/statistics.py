@@ -1,0 +1,101 @@
+"""From per-sentence counts to scores, intervals and paired tests."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+RESAMPLES = 1000
+_SEED = 0
+_CELLS_AT_ONCE = 1 << 20
+
+Counts = NDArray[np.int64]
+"""One row for each sentence: matched, gold and predicted brackets."""
+_Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Scores from 0 to 100, with a 95% bootstrap interval for F1."""
+
+    precision: float
+    recall: float
+    f1: float
+    interval: tuple[float, float]
+    matched: int
+    gold: int
+    predicted: int
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One system's F1 less another's, with a 95% interval and a two-sided p-value."""
+
+    difference: float
+    interval: tuple[float, float]
+    p_value: float
+
+
+def percentages(counts: Counts, average: str) -> tuple[float, float, float]:
+    """Precision, recall and F1."""
+    precision, recall, f1 = _weighted(counts, np.ones((1, len(counts))), average)[0].tolist()
+    return precision, recall, f1
+
+
+def measure(counts: Counts, average: str) -> Measure:
+    """Score the counts, and resample their sentences for an interval."""
+    samples = [_weighted(rows, weights, average)[:, 2] for rows, weights in _resamples(counts)]
+    matched, gold, predicted = counts.sum(0).tolist()
+    return Measure(*percentages(counts, average), _interval(samples), matched, gold, predicted)
+
+
+def paired_test(first: Counts, second: Counts, average: str) -> Difference:
+    """The paired bootstrap: both systems are scored on each resample of the sentences."""
+    observed = percentages(first, average)[2] - percentages(second, average)[2]
+    samples = [
+        (_weighted(rows[:, :3], weights, average) - _weighted(rows[:, 3:], weights, average))[:, 2]
+        for rows, weights in _resamples(np.hstack([first, second]))
+    ]
+    as_extreme = np.abs(np.concatenate(samples) - observed) >= abs(observed) - 1e-12
+    return Difference(observed, _interval(samples), (int(as_extreme.sum()) + 1) / (RESAMPLES + 1))
+
+
+def _interval(samples: list[_Floats]) -> tuple[float, float]:
+    low, high = np.percentile(np.concatenate(samples), [2.5, 97.5]).tolist()
+    return low, high
+
+
+def _resamples(counts: Counts) -> Iterator[tuple[Counts, _Floats]]:
+    """Distinct rows, and how often each resample draws them. Far fewer than there are sentences."""
+    if not len(counts):
+        yield counts, np.zeros((RESAMPLES, 0))
+        return
+    rows, frequency = np.unique(counts, axis=0, return_counts=True)
+    rng = np.random.default_rng(_SEED)
+    step = max(1, _CELLS_AT_ONCE // len(rows))
+    for done in range(0, RESAMPLES, step):
+        draws = rng.multinomial(len(counts), frequency / len(counts), min(step, RESAMPLES - done))
+        yield rows, draws.astype(np.float64)
+
+
+def _weighted(counts: Counts, weights: _Floats, average: str) -> _Floats:
+    """Precision, recall and F1 for each row of sentence weights."""
+    if average == "corpus":
+        return _ratios(weights @ counts)
+    scores = _ratios(counts.astype(np.float64))
+    # With no gold bracket, recall is perfect, and so is precision if none was predicted.
+    no_gold = counts[:, 1] == 0
+    scores[no_gold, 1] = 100
+    scores[no_gold & (counts[:, 2] == 0)] = 100
+    mean: _Floats = weights @ scores / np.maximum(weights.sum(1, keepdims=True), 1)
+    return mean
+
+
+def _ratios(counts: _Floats) -> _Floats:
+    matched, gold, predicted = counts.T
+    denominators = np.stack([predicted, gold, (gold + predicted) / 2], 1)
+    ratios: _Floats = 100 * matched[:, None] / np.where(denominators > 0, denominators, 1)
+    return ratios

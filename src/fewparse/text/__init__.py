@@ -1,0 +1,1 @@
+"""Plain text: reading, tokenising and batching. Nothing here needs torch."""

@@ -1,0 +1,1 @@
+"""Trees, their notations and their transformations. Nothing here needs torch or Numba."""

@@ -1,0 +1,1 @@
+"""Pictures of trees: for the terminal, as SVG, and as a web page."""

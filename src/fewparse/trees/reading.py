@@ -1,0 +1,141 @@
+"""Reading trees from files, folders, globs and strings."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import NamedTuple
+
+from fewparse.errors import AmbiguousNotationError, FewparseError, InputError
+from fewparse.files import PathLike, find_files, read_lines, source_name
+from fewparse.trees.brackets import NOTATIONS, BracketReader
+from fewparse.trees.cleaning import Cleaner, Conventions
+from fewparse.trees.detection import detect_notation
+from fewparse.trees.jsonl import read_rows
+from fewparse.trees.records import Record, split_records
+from fewparse.trees.tree import Tree
+
+NOTATION_NAMES = (*NOTATIONS, "square", "jsonl")
+_CONVENTION_SAMPLE = 200
+
+
+class Located(NamedTuple):
+    """A tree and where it came from, for messages."""
+
+    tree: Tree
+    source: str
+    line: int
+
+    @property
+    def place(self) -> str:
+        return f"{self.source}:{self.line}"
+
+
+TreeSource = PathLike | Tree | Iterable[PathLike | Tree | Located]
+"""Trees, or files, folders and globs that hold them."""
+
+
+@dataclass(frozen=True)
+class TreeReader:
+    """The options of `read_trees`, for streaming and for passing on."""
+
+    notation: str | None = None
+    encoding: str = "utf-8"
+    keep_function_tags: bool = False
+    keep_traces: bool = False
+    only_if_ambiguous: bool = False
+    """Use `notation` only for files whose own cannot be detected."""
+
+    def __post_init__(self) -> None:
+        if self.notation is not None and self.notation not in NOTATION_NAMES:
+            choices = ", ".join(NOTATION_NAMES)
+            raise FewparseError(f"unknown notation {self.notation!r}; choose from {choices}")
+
+    def locate(self, sources: TreeSource, name: str = "<trees>") -> Iterator[Located]:
+        """Stream trees with their places. `Tree` objects pass through, counted under `name`."""
+        items = sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
+        for number, item in enumerate(items, 1):
+            if isinstance(item, Located):
+                yield item
+            elif isinstance(item, Tree):
+                if item.words:
+                    yield Located(item, name, number)
+            else:
+                for path in find_files(item):
+                    yield from self.from_lines(read_lines(path, self.encoding), source_name(path))
+
+    def stream(self, sources: TreeSource) -> Iterator[Tree]:
+        """Stream the trees alone."""
+        return (located.tree for located in self.locate(sources))
+
+    def from_lines(self, lines: Iterable[str], source: str) -> Iterator[Located]:
+        """Read one file's lines. Records without words, such as a lone `CODE`, are not trees."""
+        lines = iter(lines)
+        leading = []
+        for line in lines:
+            leading.append(line)
+            if line.strip():
+                break
+        starts_like_json = bool(leading) and leading[-1].lstrip().startswith("{")
+        is_json = starts_like_json or (self.notation == "jsonl" and not self.only_if_ambiguous)
+        read = read_rows if is_json else self._read_brackets
+        for number, tree in read(chain(leading, lines), source):
+            if tree.words:
+                yield Located(tree, source, number)
+
+    def _choose_notation(self, records: list[Record], source: str) -> str:
+        name = self.notation
+        if name is None or self.only_if_ambiguous:
+            try:
+                return detect_notation(records, source)
+            except AmbiguousNotationError:
+                if name is None or name == "jsonl":
+                    raise
+        expected = "[" if name.startswith("square") else "("
+        if records[0].text[0] != expected:
+            problem = f"--notation {name} expects trees that start with {expected!r}"
+            raise InputError(source, records[0].line, problem)
+        return detect_notation(records, source, labeled=True) if name == "square" else name
+
+    def _read_brackets(self, lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:
+        records = list(split_records(lines, source))
+        if not records:
+            return
+        name = self._choose_notation(records, source)
+        reader = BracketReader(NOTATIONS[name], source)
+        written = ((record.line, tree) for record in records for tree in reader.read(record))
+        if NOTATIONS[name].first == "word":
+            yield from written
+            return
+        sample = list(islice(written, _CONVENTION_SAMPLE))
+        clean = Cleaner(
+            Conventions.of([tree for _, tree in sample]),
+            keep_function_tags=self.keep_function_tags,
+            keep_traces=self.keep_traces,
+        )
+        for number, tree in chain(sample, written):
+            yield number, clean(tree)
+
+
+def read_trees(
+    sources: TreeSource,
+    *,
+    notation: str | None = None,
+    encoding: str = "utf-8",
+    keep_function_tags: bool = False,
+    keep_traces: bool = False,
+) -> list[Tree]:
+    """Read and clean the trees in files, folders or globs.
+
+    Each file's notation is detected unless `notation` names it. A malformed or ambiguous file
+    raises `InputError` with its name and line.
+    """
+    return list(TreeReader(notation, encoding, keep_function_tags, keep_traces).stream(sources))
+
+
+def parse_trees(text: str, *, notation: str | None = None) -> Iterator[Tree]:
+    """Read and clean the trees in a string."""
+    lines = (line.removesuffix("\n") for line in io.StringIO(text, newline=None))
+    return (located.tree for located in TreeReader(notation).from_lines(lines, "<string>"))

@@ -1,0 +1,46 @@
+"""Symbols with a fixed meaning in treebanks: escapes, placeholders and punctuation."""
+
+from __future__ import annotations
+
+import unicodedata
+from functools import lru_cache
+
+from fewparse.trees.tree import Tree
+
+WRAPPERS = frozenset({"", "TOP", "ROOT", "VROOT", "S1"})
+
+# Penn notation has no way to leave out a tag or a label.
+MISSING_TAG = "XX"
+MISSING_LABEL = "NT"
+
+PUNCTUATION_TAGS = frozenset(
+    {",", ":", "``", "''", ".", "-LRB-", "-RRB-", '"', "PU", "QUOT", "PUNCT", "$,", "$."}
+)
+
+ROUND, SQUARE = "()", "[]"
+_ESCAPES = {ROUND: ("-LRB-", "-RRB-"), SQUARE: ("-LSB-", "-RSB-")}
+
+
+def escape(text: str, brackets: str = ROUND) -> str:
+    """Spell `brackets` so that they can stand inside a tree that is written with them."""
+    opening, closing = _ESCAPES[brackets]
+    return text.replace(brackets[0], opening).replace(brackets[1], closing)
+
+
+def unescape(word: str, brackets: str = ROUND) -> str:
+    """Undo `escape`."""
+    opening, closing = _ESCAPES[brackets]
+    return word.replace(opening, brackets[0]).replace(closing, brackets[1])
+
+
+@lru_cache(maxsize=1 << 16)
+def is_punctuation(word: str) -> bool:
+    """Whether a word is made only of punctuation marks. Penn's backquotes count."""
+    return all(mark == "`" or unicodedata.category(mark)[0] == "P" for mark in unescape(word))
+
+
+def content_mask(tree: Tree) -> list[bool]:
+    """Which words are not punctuation: by tag or, in a tree without tags, by spelling."""
+    if tree.tags is None:
+        return [not is_punctuation(word) for word in tree.words]
+    return [tag not in PUNCTUATION_TAGS for tag in tree.tags]

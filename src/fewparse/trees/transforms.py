@@ -1,0 +1,126 @@
+"""Changes to a tree's shape. Each returns a new tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, compress, groupby
+from typing import Literal
+
+from fewparse.trees.symbols import content_mask
+from fewparse.trees.tree import Span, Tree, in_preorder, make_span
+
+CHAIN_SEPARATOR = "+"
+
+
+def spans_over_kept(spans: Sequence[Span], keep: Sequence[bool]) -> list[Span]:
+    """Renumber spans over the words where `keep` is true, leaving out those that get empty."""
+    position = [0, *accumulate(keep)]
+    return [
+        make_span((position[start], position[end], label))
+        for start, end, label in spans
+        if position[start] < position[end]
+    ]
+
+
+def keep_words(tree: Tree, keep: Sequence[bool]) -> Tree:
+    """Delete the words where `keep` is false, and the phrases that this leaves empty."""
+    probabilities = tree.probabilities and tuple(
+        probability
+        for probability, span in zip(tree.probabilities, tree.spans, strict=True)
+        if any(keep[span.start : span.end])
+    )
+    return Tree(
+        tuple(compress(tree.words, keep)),
+        tuple(spans_over_kept(tree.spans, keep)),
+        tree.tags and tuple(compress(tree.tags, keep)),
+        probabilities,
+        tree.offsets and tuple(compress(tree.offsets, keep)),
+    )
+
+
+def drop_punctuation(tree: Tree) -> Tree:
+    """Delete the words that the default score ignores."""
+    return keep_words(tree, content_mask(tree))
+
+
+def concatenate(trees: Sequence[Tree]) -> Tree:
+    """Put tagged trees side by side as one."""
+    if len(trees) == 1:
+        return trees[0]
+    offsets = accumulate(map(len, trees), initial=0)
+    return Tree(
+        tuple(word for tree in trees for word in tree.words),
+        tuple(
+            Span(start + offset, end + offset, label)
+            for tree, offset in zip(trees, offsets, strict=False)
+            for start, end, label in tree.spans
+        ),
+        tuple(tag for tree in trees for tag in tree.tags or ()),
+    )
+
+
+def chains(tree: Tree) -> dict[tuple[int, int], tuple[str, ...]]:
+    """The labels over each `(start, end)`, outermost first."""
+    return {
+        (start, end): tuple(span.label for span in chain)
+        for (start, end), chain in groupby(tree.spans, key=lambda span: (span.start, span.end))
+    }
+
+
+def collapse_unaries(tree: Tree) -> Tree:
+    """Make each unary chain one phrase, labelled like `S+VP`."""
+    spans = tuple(
+        Span(start, end, CHAIN_SEPARATOR.join(filter(None, labels)))
+        for (start, end), labels in chains(tree).items()
+    )
+    if tree.probabilities is None:
+        return replace(tree, spans=spans)
+    known = {span[:2]: value for span, value in zip(tree.spans, tree.probabilities, strict=True)}
+    return replace(tree, spans=spans, probabilities=tuple(known[span[:2]] for span in spans))
+
+
+def drop_labels(tree: Tree) -> Tree:
+    """Make every phrase a plain bracket. Tags and unary chains stay."""
+    return replace(tree, spans=tuple(Span(start, end) for start, end, _ in tree.spans))
+
+
+def binarize(tree: Tree, direction: Literal["left", "right"] = "right") -> Tree:
+    """Add phrases, labelled like `@NP`, until none has more than two children."""
+    added: list[Span] = []
+    # Each open phrase, with the positions at which its children start.
+    stack: list[tuple[Span, list[int]]] = [(Span(0, len(tree), "TOP" * tree.is_labeled), [])]
+
+    def close() -> None:
+        (start, end, label), child_starts = stack.pop()
+        label = label and f"@{label}"
+        if direction == "right":
+            added.extend(Span(child, end, label) for child in child_starts[1:-1])
+        else:
+            added.extend(Span(start, child, label) for child in child_starts[2:])
+
+    for position, opened, closed in tree.walk():
+        for index in opened:
+            stack[-1][1].append(position)
+            stack.append((tree.spans[index], []))
+        stack[-1][1].append(position)
+        for _ in range(closed):
+            close()
+    close()
+    return replace(tree, spans=in_preorder([*tree.spans, *added]), probabilities=None)
+
+
+def convert(
+    trees: Iterable[Tree],
+    *,
+    punctuation: bool = True,
+    labels: bool = True,
+    unaries: bool = True,
+    binary: Literal["left", "right"] | None = None,
+) -> Iterator[Tree]:
+    """Drop punctuation, collapse unary chains, binarise and drop labels, as asked and in that order."""
+    for tree in trees:
+        tree = tree if punctuation else drop_punctuation(tree)
+        tree = tree if unaries else collapse_unaries(tree)
+        tree = tree if binary is None else binarize(tree, binary)
+        yield tree if labels else drop_labels(tree)

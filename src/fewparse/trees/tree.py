@@ -1,0 +1,139 @@
+"""The one tree type."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+from fewparse.errors import FewparseError
+from fewparse.files import split_tokens
+
+
+class Span(NamedTuple):
+    """A phrase over `words[start:end]`. A plain bracket has the label `""`."""
+
+    start: int
+    end: int
+    label: str = ""
+
+
+# Skips the named tuple's Python-level constructor, which would dominate reading time.
+make_span = partial(tuple.__new__, Span)
+
+
+def in_preorder(spans: Iterable[Span]) -> tuple[Span, ...]:
+    """Sort spans as a `Tree` holds them. Those over the same words keep their order."""
+    return tuple(sorted(spans, key=lambda span: (span.start, -span.end)))
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Tree:
+    """An immutable constituency tree.
+
+    `spans` are in preorder, so a unary chain is a run of spans over the same words, outermost
+    first. The `TOP` wrapper and the tags are not spans. A parser also fills in `probabilities`
+    (one for each span) and, for text that it tokenised, character `offsets` (a pair for each word).
+
+    The constructor trusts its arguments; `Tree.from_spans` sorts and checks them.
+    """
+
+    words: tuple[str, ...]
+    spans: tuple[Span, ...] = ()
+    tags: tuple[str, ...] | None = None
+    probabilities: tuple[float, ...] | None = None
+    offsets: tuple[tuple[int, int], ...] | None = None
+
+    @classmethod
+    def from_spans(
+        cls,
+        words: Iterable[str],
+        spans: Iterable[tuple[int, int, str] | tuple[int, int]] = (),
+        tags: Iterable[str] | None = None,
+        probabilities: Iterable[float] | None = None,
+    ) -> Tree:
+        """Build a checked tree from spans in any order; unary chains go outermost first.
+
+        >>> print(Tree.from_spans(["gulls", "followed"], [(0, 1, "NP"), (0, 2, "S")], ["N", "V"]))
+        (TOP (S (NP (N gulls)) (V followed)))
+        """
+        given = [Span(*span) for span in spans]
+        order = sorted(range(len(given)), key=lambda i: (given[i].start, -given[i].end))
+        tree = cls(tuple(words), tuple(given[i] for i in order), tuple(tags or ()) or None)
+        tree._check()
+        if probabilities is None:
+            return tree
+        values = list(probabilities)
+        if len(values) != len(given) or not all(0 <= value <= 1 for value in values):
+            raise FewparseError("each span needs one probability between 0 and 1")
+        return replace(tree, probabilities=tuple(values[i] for i in order))
+
+    @classmethod
+    def from_string(cls, text: str, notation: str | None = None) -> Tree:
+        """Read and clean one tree, as `read_trees` would."""
+        from fewparse.trees.reading import parse_trees
+
+        trees = list(parse_trees(text, notation=notation))
+        if len(trees) != 1:
+            raise FewparseError(f"expected one tree, found {len(trees)}")
+        return trees[0]
+
+    def _check(self) -> None:
+        if self.tags is not None and len(self.tags) != len(self.words):
+            raise FewparseError(f"there are {len(self.words)} words but {len(self.tags)} tags")
+        labels = [span.label for span in self.spans if span.label != ""]
+        for name in (*self.words, *(self.tags or ()), *labels):
+            if not isinstance(name, str) or split_tokens(name) != [name]:
+                raise FewparseError(f"{name!r}: words, tags and labels are text without spaces")
+        open_ends = [len(self.words)]
+        for start, end, _ in self.spans:
+            if not 0 <= start < end <= len(self.words):
+                raise FewparseError(f"span {start}-{end} does not fit {len(self.words)} words")
+            while open_ends[-1] <= start:
+                open_ends.pop()
+            if end > open_ends[-1]:
+                raise FewparseError(f"span {start}-{end} crosses another span")
+            open_ends.append(end)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @property
+    def is_labeled(self) -> bool:
+        """Whether any phrase has a label."""
+        return any(span.label for span in self.spans)
+
+    def phrases(self, label: str | None = None) -> list[str]:
+        """The words of each phrase, or of each phrase with `label`, in preorder."""
+        return [" ".join(self.words[s.start : s.end]) for s in self.spans if label in (None, s.label)]
+
+    def walk(self) -> Iterator[tuple[int, range, int]]:
+        """For each word: its position, the indices of spans that open there, and how many close."""
+        open_ends: list[int] = []
+        following = 0
+        spans = self.spans
+        for position in range(len(self.words)):
+            first = following
+            while following < len(spans) and spans[following].start == position:
+                open_ends.append(spans[following].end)
+                following += 1
+            depth = len(open_ends)
+            while open_ends and open_ends[-1] == position + 1:
+                open_ends.pop()
+            yield position, range(first, following), depth - len(open_ends)
+
+    def __str__(self) -> str:
+        from fewparse.trees.writing import format_tree
+
+        return format_tree(self)
+
+    def __repr__(self) -> str:
+        return f"<Tree {self}>"
+
+    def _repr_svg_(self) -> str:
+        """Jupyter shows this picture."""
+        from fewparse.trees.drawing.figure import Figure
+        from fewparse.trees.drawing.svg import svg
+
+        return svg([Figure(self)])

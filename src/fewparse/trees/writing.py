@@ -1,0 +1,125 @@
+"""Writing trees in every notation."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from fewparse.errors import FewparseError
+from fewparse.files import PathLike, open_output
+from fewparse.trees.jsonl import to_row
+from fewparse.trees.symbols import MISSING_LABEL, MISSING_TAG, ROUND, SQUARE, escape
+from fewparse.trees.tree import Tree
+
+# Past this depth, indentation would make the output quadratic in size.
+_DEEPEST_INDENT = 60
+_LATEX_ESCAPES = str.maketrans(
+    {mark: f"\\{mark}" for mark in "#$%&_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': r"\textquotedbl{}",
+    }
+)
+
+
+def _has_root(tree: Tree) -> bool:
+    return bool(tree.spans) and tree.spans[0][:2] == (0, len(tree))
+
+
+def _join(tree: Tree, openers: list[str], leaves: list[str], closer: str, indent: bool = False) -> str:
+    """Lay out each span's opening text and each word's text, and close the spans."""
+    parts = []
+    depth = 1
+    after_phrase = False
+    for position, opened, closed in tree.walk():
+        for index in opened:
+            parts.append(_indentation(depth) + openers[index] if indent else openers[index])
+            depth += 1
+        breaks = indent and after_phrase and not opened
+        parts.append((_indentation(depth) if breaks else "") + leaves[position] + closer * closed)
+        depth -= closed
+        after_phrase = closed > 0
+    return " ".join(parts).replace(" \n", "\n")
+
+
+def _indentation(depth: int) -> str:
+    return "\n" + "  " * min(depth, _DEEPEST_INDENT)
+
+
+def _labeled(tree: Tree, *, brackets: str, tags: str, wrap: bool, indent: bool = False) -> str:
+    """`tags` is "always" (with placeholders), "if any" or "never"."""
+    opening, closing = brackets[0], brackets[1]
+    leaves = [escape(word, brackets) for word in tree.words]
+    if tags == "always" or (tags == "if any" and tree.tags):
+        names = tree.tags or [MISSING_TAG] * len(tree)
+        leaves = [
+            f"{opening}{escape(tag, brackets)} {leaf}{closing}"
+            for tag, leaf in zip(names, leaves, strict=True)
+        ]
+    openers = [opening + escape(span.label or MISSING_LABEL, brackets) for span in tree.spans]
+    body = _join(tree, openers, leaves, closing, indent)
+    if wrap or not _has_root(tree):
+        return f"{opening}TOP{'' if body[0] == chr(10) else ' '}{body}{closing}"
+    return body
+
+
+def _unlabeled(tree: Tree, *, brackets: str) -> str:
+    opening, closing = brackets[0], brackets[1]
+    leaves = [escape(word, brackets) for word in tree.words]
+    body = _join(tree, [opening] * len(tree.spans), leaves, closing).replace(opening + " ", opening)
+    return body if _has_root(tree) else opening + body + closing
+
+
+def _latex(tree: Tree) -> str:
+    # Braces keep forest from reading commas, equals signs and square brackets as its own syntax.
+    def node(text: str) -> str:
+        return "[{" + text.translate(_LATEX_ESCAPES) + "}"
+
+    leaves = [node(word) + "]" for word in tree.words]
+    if tree.tags:
+        leaves = [f"{node(tag)} {leaf}]" for tag, leaf in zip(tree.tags, leaves, strict=True)]
+    body = _join(tree, [node(span.label) for span in tree.spans], leaves, "]")
+    return rf"\begin{{forest}} {body if _has_root(tree) else f'[{{}} {body}]'} \end{{forest}}"
+
+
+FORMATS: dict[str, Callable[[Tree], str]] = {
+    "ptb": partial(_labeled, brackets=ROUND, tags="always", wrap=True),
+    "indented": partial(_labeled, brackets=ROUND, tags="always", wrap=True, indent=True),
+    "no-tags": partial(_labeled, brackets=ROUND, tags="never", wrap=False),
+    "unlabeled": partial(_unlabeled, brackets=ROUND),
+    "square": partial(_labeled, brackets=SQUARE, tags="if any", wrap=False),
+    "square-no-tags": partial(_labeled, brackets=SQUARE, tags="never", wrap=False),
+    "square-unlabeled": partial(_unlabeled, brackets=SQUARE),
+    "jsonl": lambda tree: json.dumps(to_row(tree), ensure_ascii=False),
+    "text": lambda tree: " ".join(tree.words),
+    "latex": _latex,
+}
+# Every `--notation` is also a `--to`.
+_ALIASES = {"penn": "ptb", "square-tags": "square"}
+
+
+def formatter(to: str) -> Callable[[Tree], str]:
+    """The function that writes a tree as `to`. A tree without words is a blank line."""
+    write = FORMATS.get(_ALIASES.get(to, to))
+    if write is None:
+        raise FewparseError(f"unknown format {to!r}; choose from {', '.join(FORMATS)}")
+    return write if to == "jsonl" else lambda tree: write(tree) if tree.words else ""
+
+
+def format_tree(tree: Tree, to: str = "ptb") -> str:
+    """One tree as text."""
+    return formatter(to)(tree)
+
+
+def write_trees(trees: Iterable[Tree], path: PathLike | None, *, to: str = "ptb") -> None:
+    """Write trees as UTF-8. The file appears only once complete; `-` is standard output."""
+    write = formatter(to)
+    with open_output(path) as file:
+        for tree in trees:
+            file.write(write(tree) + "\n")
