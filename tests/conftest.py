@@ -7,9 +7,16 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# The networks here are too small to gain from threads, and lose much to them on a busy machine.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 SHARED = Path(os.environ.get("FEWPARSE_SHARED", Path(__file__).parents[2] / "shared"))
 
@@ -55,6 +62,37 @@ def spawn():
 
     def spawn(*arguments, **options):
         command = [sys.executable, "-m", "fewparse", *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)
+        return subprocess.run(
+            command, capture_output=True, encoding="utf-8", check=False, **options
+        )
 
     return spawn
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    import tiny
+
+    return tiny.make_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def train(tiny_encoder):
+    """`fewparse.train` on the sample, for a few updates of a tiny encoder."""
+    import tiny
+
+    import fewparse
+
+    def train(trees=tiny.SAMPLE / "train.trees", settings=None, **options):
+        options = {"encoder": tiny_encoder, "precision": "float32", "device": "cpu"} | options
+        return fewparse.train(trees, settings=tiny.FAST | (settings or {}), **options)
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def model(train, tmp_path_factory):
+    """The folder of a tiny model that has learned a little."""
+    folder = tmp_path_factory.mktemp("models") / "tiny"
+    train(settings={"steps": 150}, output=folder)
+    return folder

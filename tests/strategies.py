@@ -4,7 +4,23 @@ from hypothesis import strategies as st
 
 from fewparse import Tree
 
-AWKWARD = ["(", ")", "[", "]", "a(b)", "#", ";;", "%", "*", "0", "\\", "12\u00a0000", "<b>", "&", "渡船"]
+AWKWARD = [
+    "(",
+    ")",
+    "[",
+    "]",
+    "a(b)",
+    "#",
+    ";;",
+    "%",
+    "*",
+    "0",
+    "\\",
+    "12\u00a0000",
+    "<b>",
+    "&",
+    "渡船",
+]
 WORDS = st.sampled_from(["the", "ferry", "left", "at", "dawn", ",", ".", *AWKWARD])
 LABELS = st.sampled_from(["S", "NP", "VP", "ADVP", "PRT"])
 TAGS = st.sampled_from(["DT", "NN", "VBD", ",", ".", "PRP$", "-LRB-"])

@@ -58,7 +58,9 @@ def test_agreement_with_enumeration(kind):
     for index, length in enumerate(lengths):
         trees, totals, log_partition, expected = enumerated(scores[index], mask[index], length)
         padding = (0, 7 - length)
-        (found,) = np.flatnonzero((np.pad(trees, ((0, 0), padding, padding)) == chosen[index]).all((1, 2)))
+        (found,) = np.flatnonzero(
+            (np.pad(trees, ((0, 0), padding, padding)) == chosen[index]).all((1, 2))
+        )
         assert totals[found] == pytest.approx(totals.max())
         assert log_partitions[index] == pytest.approx(log_partition, rel=1e-6, abs=1e-6)
         assert marginals[index] == pytest.approx(np.pad(expected, padding), abs=1e-5)
@@ -72,7 +74,9 @@ def test_trees_are_counted_by_schroeder_numbers():
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf, 3e38, -3e38])
 def test_wild_scores_still_give_trees_and_probabilities(value):
     rng = np.random.default_rng(0)
-    scores = np.where(rng.random((3, 41, 41)) < [[[0.1]], [[0.6]], [[1]]], value, rng.normal(size=(3, 41, 41)))
+    scores = np.where(
+        rng.random((3, 41, 41)) < [[[0.1]], [[0.6]], [[1]]], value, rng.normal(size=(3, 41, 41))
+    )
     for chosen in charts.best_trees(scores, [40] * 3):
         assert not any(cross(a, b) for a, b in combinations(np.argwhere(chosen).tolist(), 2))
     log_partitions, marginals = charts.marginals(scores, [40] * 3)

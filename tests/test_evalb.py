@@ -10,12 +10,18 @@ from fewparse.scoring.evalb.sentences import SCORED, SentenceScorer
 
 GOLD = "(TOP (S (NP-SBJ (DT The) (NN tide)) (VP (VBD rose) (ADVP (RB fast))) (. .)))\n"
 TEST = "(TOP (S (DT The) (NP (NN tide) (VBN rose)) (PRT (RB fast)) (. .)))\n"
-PARAMETERS = "# remark\r\nDELETE_LABEL TOP\r\nDELETE_LABEL\t.\r\nEQ_LABEL ADVP PRT\r\nMAX_ERROR 0\r\n"
+PARAMETERS = (
+    "# remark\r\nDELETE_LABEL TOP\r\nDELETE_LABEL\t.\r\nEQ_LABEL ADVP PRT\r\nMAX_ERROR 0\r\n"
+)
 
 
 def test_a_row_and_the_summary(run, write):
-    lines = run("evalb", "-p", write("p", PARAMETERS), write("g", GOLD), write("t", TEST)).stdout.splitlines()
-    assert lines[3] == "   1    5    0   50.00  66.67     2      4    3      1      4     3    75.00"
+    lines = run(
+        "evalb", "-p", write("p", PARAMETERS), write("g", GOLD), write("t", TEST)
+    ).stdout.splitlines()
+    assert (
+        lines[3] == "   1    5    0   50.00  66.67     2      4    3      1      4     3    75.00"
+    )
     assert "Bracketing FMeasure       =  57.14" in lines
 
 

@@ -42,7 +42,10 @@ def test_untidy_files_read_like_clean_ones(write, text):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("(S (NP we) (VP sail (PP at dawn)) .)", "(S (NP (XX we)) (VP (XX sail) (PP (XX at) (XX dawn))) (XX .))"),
+        (
+            "(S (NP we) (VP sail (PP at dawn)) .)",
+            "(S (NP (XX we)) (VP (XX sail) (PP (XX at) (XX dawn))) (XX .))",
+        ),
         ("[S [NP [N we]] [VP set sail]]", "(S (NP (N (XX we))) (VP (XX set) (XX sail)))"),
         ("((The ferry) (left early))", "(NT (NT (XX The) (XX ferry)) (NT (XX left) (XX early)))"),
         ("[[The ferry] left]", "(NT (NT (XX The) (XX ferry)) (XX left))"),
@@ -59,7 +62,8 @@ def test_lower_case_labels_are_trusted_in_a_file_of_penn_shape(write):
 
 
 @pytest.mark.parametrize(
-    "text", ["(gulls followed)", "(Gulls (follow boats))", "(I left)", "(我 (吃 饭))", "[we [set sail]]"]
+    "text",
+    ["(gulls followed)", "(Gulls (follow boats))", "(I left)", "(我 (吃 饭))", "[we [set sail]]"],
 )
 def test_an_ambiguous_file_asks_for_its_notation(write, text):
     with pytest.raises(InputError, match=r"a:1: .*--notation"):
@@ -174,7 +178,16 @@ def test_writing_then_reading_changes_nothing(to, data):
         assert Tree.from_string(format_tree(tree, to)) == tree
 
 
-FRAGMENTS = [*b"()[]{}# \n\r;\0\xff", b"NP ", b"(NN a)", b"-NONE- ", b"(ID x)", b"/*", b"*/", b"(TOP "]
+FRAGMENTS = [
+    *b"()[]{}# \n\r;\0\xff",
+    b"NP ",
+    b"(NN a)",
+    b"-NONE- ",
+    b"(ID x)",
+    b"/*",
+    b"*/",
+    b"(TOP ",
+]
 NOISE = st.lists(st.sampled_from([f if isinstance(f, bytes) else bytes([f]) for f in FRAGMENTS]))
 
 

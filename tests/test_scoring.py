@@ -46,10 +46,14 @@ def test_sentence_f1_follows_the_scripts(pairs, convention):
             found, length = brackets(pair[0], tree, labeled=False)
             wide = [words for words, _ in found if len(words) > 1]
             whole = [words for words in wide if len(words) == length]
-            sets.append({w for w in wide if w not in whole} | set(whole[1:] if convention == "kim" else []))
+            sets.append(
+                {w for w in wide if w not in whole} | set(whole[1:] if convention == "kim" else [])
+            )
         gold, predicted = sets
         if length >= (1 if convention == "shen" else 2):
-            scores.append(2 * len(gold & predicted) / (len(gold) + len(predicted)) if gold else not predicted)
+            scores.append(
+                2 * len(gold & predicted) / (len(gold) + len(predicted)) if gold else not predicted
+            )
     result = score(*zip(*pairs, strict=True), convention)
     assert result.unlabeled.f1 == pytest.approx(100 * sum(scores) / max(1, len(scores)))
 
@@ -62,8 +66,11 @@ def test_yang_counts_a_missed_chain_once_for_each_copy():
 
 def test_collins_keeps_round_brackets():
     gold = Tree.from_string("(NP (-LRB- -LRB-) (NP (NN tide)) (-RRB- -RRB-))")
-    predicted = Tree.from_spans("( tide )".split(), [(0, 3, "NP"), (0, 2, "NP")])
-    assert (score(gold, predicted).labeled.f1, score(gold, predicted, "collins").labeled.f1) == (100, 50)
+    predicted = Tree.from_spans(["(", "tide", ")"], [(0, 3, "NP"), (0, 2, "NP")])
+    assert (score(gold, predicted).labeled.f1, score(gold, predicted, "collins").labeled.f1) == (
+        100,
+        50,
+    )
     assert score(gold, predicted).signature != score(gold, predicted, "collins").signature
 
 
@@ -72,7 +79,11 @@ def test_predictions_without_punctuation_score_the_same(pairs):
     gold, predicted = zip(*pairs, strict=True)
     # The random tags make any word punctuation; real spellings tell the two kinds apart.
     gold, predicted = (
-        [Tree(tuple(f"w{n}-{i}" for i in range(len(t))), t.spans, t.tags) for n, t in enumerate(side)] for side in (gold, predicted)
+        [
+            Tree(tuple(f"w{n}-{i}" for i in range(len(t))), t.spans, t.tags)
+            for n, t in enumerate(side)
+        ]
+        for side in (gold, predicted)
     )
     bare = [Tree(tree.words, tree.spans) for tree in convert(predicted, punctuation=False)]
     assert score(gold, bare).to_dict() == score(gold, predicted).to_dict()
@@ -86,7 +97,10 @@ def test_gold_without_tags_loses_words_made_of_punctuation():
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("The fer ry left early .", "sentence 2 differ at token 2: found 'fer' .*'ferry'.*--tokenized"),
+        (
+            "The fer ry left early .",
+            "sentence 2 differ at token 2: found 'fer' .*'ferry'.*--tokenized",
+        ),
         ("the ferry left early .", "case differs"),
         ("The <unk> left early .", "rare words"),
         ("Gulls followed .", "different sentences"),
@@ -99,7 +113,9 @@ def test_differing_words_are_explained(words, message):
         score([gold, gold], [gold, Tree.from_spans(words.split())])
 
 
-@pytest.mark.parametrize(("counts", "message"), [((2, 1), "predictions end"), ((1, 2), "more predictions")])
+@pytest.mark.parametrize(
+    ("counts", "message"), [((2, 1), "predictions end"), ((1, 2), "more predictions")]
+)
 def test_no_sentence_is_skipped(counts, message):
     with pytest.raises(InputError, match=f":2: .*{message}"):
         score(*([Tree.from_string(GOLD)] * count for count in counts))
@@ -108,8 +124,16 @@ def test_no_sentence_is_skipped(counts, message):
 def test_breakdowns():
     gold = Tree.from_string(GOLD)
     result = score(gold, Tree.from_spans(gold.words, [(0, 5, "S"), (0, 2, "VP"), (3, 4, "ADVP")]))
-    rows = {label: (row.span_recall, row.precision, row.recall) for label, row in result.by_label.items()}
-    assert rows == {"S": (100, 100, 100), "NP": (100, None, 0), "VP": (0, 0, 0), "ADVP": (100, 100, 100)}
+    rows = {
+        label: (row.span_recall, row.precision, row.recall)
+        for label, row in result.by_label.items()
+    }
+    assert rows == {
+        "S": (100, 100, 100),
+        "NP": (100, None, 0),
+        "VP": (0, 0, 0),
+        "ADVP": (100, 100, 100),
+    }
     assert [(row.shortest, row.longest, row.sentences) for row in result.by_length] == [(1, 10, 1)]
     plain = score(gold, Tree.from_spans(gold.words, [(0, 2)]))
     assert not plain.has_labels
@@ -135,14 +159,18 @@ def test_baselines_are_binary_and_none_beats_the_best(gold):
     made = {kind: next(baseline(kind, [gold], punctuation=False)) for kind in BASELINES}
     assert all(len(set(tree.spans)) == max(len(tree) - 1, len(tree) > 0) for tree in made.values())
     gold = Tree(tuple(f"w{i}" for i in range(len(gold))), gold.spans, gold.tags)
-    f1 = {k: score(gold, list(baseline(k, [gold], punctuation=False))).unlabeled.f1 for k in BASELINES}
+    f1 = {
+        k: score(gold, list(baseline(k, [gold], punctuation=False))).unlabeled.f1 for k in BASELINES
+    }
     assert f1["best-binary"] == max(f1.values())
 
 
 @pytest.mark.parametrize(("corpus", "f1"), [("masc", 34.5), ("keyaki", 5.7)])
 def test_right_branching_on_real_treebanks(shared, corpus, f1):
     gold = read_trees(shared / "data" / corpus / "test.trees")
-    assert score(gold, baseline("right-branching", gold)).unlabeled.f1 == pytest.approx(f1, abs=0.05)
+    assert score(gold, baseline("right-branching", gold)).unlabeled.f1 == pytest.approx(
+        f1, abs=0.05
+    )
 
 
 def test_score_command(run, write):
@@ -159,7 +187,14 @@ def test_score_command(run, write):
 
 @pytest.mark.parametrize(
     "command",
-    ["--help", "score {0} {0} --baselines", "evalb {0} {0}", "convert {0}", "draw {0}", "augment -n 1 {0}"],
+    [
+        "--help",
+        "score {0} {0} --baselines",
+        "evalb {0} {0}",
+        "convert {0}",
+        "draw {0}",
+        "augment -n 1 {0}",
+    ],
 )
 def test_light_commands_load_neither_torch_nor_numba(write, command):
     arguments = [part.format(write("a", GOLD)) for part in command.split()]

@@ -22,9 +22,15 @@ BANK = """( (S (NP-SBJ-1 (PRP We)) (VP (VBD hoped) (S (NP-SBJ (-NONE- *-1)) (VP 
         ("--to no-tags", "(S (NP We) (VP hoped (S (VP to sail))) .)"),
         ("--to no-tags --keep-function-tags", "(S (NP-SBJ We) (VP hoped (S (VP to sail))) .)"),
         ("--to text --keep-traces", "We hoped *-1 to sail ."),
-        ("--to no-tags --collapse-unaries --drop-punctuation", "(S (NP We) (VP hoped (S+VP to sail)))"),
+        (
+            "--to no-tags --collapse-unaries --drop-punctuation",
+            "(S (NP We) (VP hoped (S+VP to sail)))",
+        ),
         ("--to no-tags --binarize", "(S (NP We) (@S (VP hoped (S (VP to sail))) .))"),
-        ("--to no-tags --binarize --direction left", "(S (@S (NP We) (VP hoped (S (VP to sail)))) .)"),
+        (
+            "--to no-tags --binarize --direction left",
+            "(S (@S (NP We) (VP hoped (S (VP to sail)))) .)",
+        ),
         ("--to no-tags --drop-labels", "(NT (NT We) (NT hoped (NT (NT to sail))) .)"),
         ("--to square-unlabeled", "[[We] [hoped [[to sail]]] .]"),
     ],
@@ -63,9 +69,15 @@ def test_binarising_only_adds_the_missing_brackets(tree, direction):
 def bracket_at(tree, index):
     """Where the text of a span lies in the tree's Penn notation, found by counting brackets."""
     text = str(tree)
-    starts = [i for i in range(1, len(text)) if text[i] == "(" and text[text.index(" ", i) + 1] == "("]
+    starts = [
+        i for i in range(1, len(text)) if text[i] == "(" and text[text.index(" ", i) + 1] == "("
+    ]
     start = starts[index]
-    end = next(i for i in range(start + 1, len(text)) if text.count("(", start, i) == text.count(")", start, i))
+    end = next(
+        i
+        for i in range(start + 1, len(text))
+        if text.count("(", start, i) == text.count(")", start, i)
+    )
     return text[:start], text[start:end], text[end:]
 
 
@@ -73,7 +85,10 @@ def bracket_at(tree, index):
 def test_substitution_equals_splicing_the_text(host, donor, data):
     target, source = (data.draw(st.integers(0, len(tree.spans) - 1)) for tree in (host, donor))
     before, _, after = bracket_at(host, target)
-    assert str(substitute(host, target, donor, source)) == before + bracket_at(donor, source)[1] + after
+    assert (
+        str(substitute(host, target, donor, source))
+        == before + bracket_at(donor, source)[1] + after
+    )
 
 
 def child_labels(tree):
@@ -115,7 +130,9 @@ def test_a_split_holds_every_tree_once(count, seed):
 def test_split_command(run, write, tmp_path):
     bank, out = write("a", BANK * 3), tmp_path / "parts"
     assert run("split", bank, "--train", 1, "--test", 2, "-o", out).returncode == 0
-    assert read_trees([out / f"{name}.trees" for name in ("train", "test", "rest")]) == read_trees(bank)
+    assert read_trees([out / f"{name}.trees" for name in ("train", "test", "rest")]) == read_trees(
+        bank
+    )
     assert "NP-SBJ-1" in (out / "train.trees").read_text()
     assert (out / "train.txt").read_text() == "We hoped to sail .\n"
     assert "--overwrite" in run("split", bank, "-o", out).stderr
@@ -127,5 +144,7 @@ def test_wsj_sections(run, write, tmp_path):
         write(f"wsj/{section:02}/wsj_{section:02}01.mrg", f"( (NP (CD {section})))")
     write("wsj/MERGE.LOG", "merged")
     run("split", tmp_path / "wsj", "--wsj", "--section", 24, "-o", tmp_path)
-    found = [(tmp_path / f"{name}.txt").read_text().split() for name in ("train", "dev", "test", "24")]
+    found = [
+        (tmp_path / f"{name}.txt").read_text().split() for name in ("train", "dev", "test", "24")
+    ]
     assert found == [list(map(str, range(2, 22))), ["22"], ["23"], ["24"]]

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from fewparse.scoring.score import Score as Score
     from fewparse.scoring.score import score as score
     from fewparse.storage import info as info
+    from fewparse.training.demo import demo as demo
     from fewparse.training.train import train as train
     from fewparse.trees.reading import read_trees as read_trees
     from fewparse.trees.splitting import split as split
@@ -44,6 +45,7 @@ _MODULES = {
     "augment": "trees.substitution",
     "baseline": "scoring.baselines",
     "convert": "trees.transforms",
+    "demo": "training.demo",
     "draw": "scoring.pictures",
     "evalb": "scoring.evalb",
     "format_tree": "trees.writing",

@@ -23,9 +23,11 @@ WHITESPACE = " \t\n\r\f\v"
 _TOKEN = re.compile(f"[^{WHITESPACE}]+")
 # Undecodable bytes arrive as lone surrogates. NUL bytes mean UTF-16 or a binary file.
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
-_DOCUMENTATION = re.compile(r"(read_?me|licen[cs]e|copying|merge\.log|thumbs\.db|desktop\.ini)", re.I)
+_DOCUMENTATION = re.compile(
+    r"(read_?me|licen[cs]e|copying|merge\.log|thumbs\.db|desktop\.ini)", re.I
+)
 
-codecs.register_error("fewparse.mark", lambda error: ("\ud800", error.end))  # type: ignore[attr-defined]
+codecs.register_error("fewparse.mark", lambda error: ("\ud800", error.end))
 
 
 def split_tokens(line: str) -> list[str]:
@@ -46,10 +48,11 @@ def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
     except LookupError:
         raise FewparseError(f"unknown encoding {encoding!r}; try cp1252 or utf-16") from None
     target = sys.stdin.fileno() if is_stream else path
-    with open(target, encoding=encoding, errors="fewparse.mark", closefd=not is_stream) as file:  # noqa: PTH123
+    with open(target, encoding=encoding, errors="fewparse.mark", closefd=not is_stream) as file:
         number = 0
         try:
-            for number, line in enumerate(file, 1):
+            for line in file:
+                number += 1
                 if ("\0" in line or not line.isascii()) and _NOT_TEXT.search(line):
                     raise UnicodeError
                 # Files joined with `cat` have a byte order mark on later lines too.

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import os
-from typing import Literal
 
 import torch
 
 from fewparse.errors import FewparseError
-
-Precision = Literal["auto", "bfloat16", "float32"]
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -24,7 +21,7 @@ def choose_device(name: str = "auto") -> torch.device:
     return device
 
 
-def choose_dtype(device: torch.device, precision: Precision = "auto") -> torch.dtype:
+def choose_dtype(device: torch.device, precision: str = "auto") -> torch.dtype:
     """`auto` is bfloat16 where the hardware multiplies it natively; emulation is very slow."""
     if precision not in ("auto", "bfloat16", "float32"):
         raise FewparseError(f"unknown precision {precision!r}; choose auto, bfloat16 or float32")
@@ -34,10 +31,12 @@ def choose_dtype(device: torch.device, precision: Precision = "auto") -> torch.d
 
 def _has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     if device.type != "cpu" or not torch.backends.mkldnn.is_available():
         return False
     limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "DEFAULT").upper()
-    allowed = limit in ("DEFAULT", "ALL") or any(name in limit for name in ("BF16", "FP16", "AMX", "AVX10"))
+    allowed = limit in ("DEFAULT", "ALL") or any(
+        name in limit for name in ("BF16", "FP16", "AMX", "AVX10")
+    )
     capabilities = torch.cpu.get_capabilities()
     return allowed and bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))

@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fewparse.trees.tree import Tree
+
 
 class Progress:
     """Receives reports and ignores them."""
@@ -14,3 +19,6 @@ class Progress:
 
     def note(self, message: str) -> None:
         """Something that the user should know."""
+
+    def example(self, tree: Tree) -> None:
+        """A sentence as the finished parser sees it."""

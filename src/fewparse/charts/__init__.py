@@ -13,13 +13,15 @@ from numpy.typing import ArrayLike, NDArray
 from fewparse.charts import cky, inside_outside
 from fewparse.charts.layout import FORBIDDEN, FREE, REQUIRED
 
-__all__ = ["FORBIDDEN", "FREE", "REQUIRED", "best_trees", "log_partition", "marginals"]
+__all__ = ["FORBIDDEN", "FREE", "REQUIRED", "best_trees", "log_partition", "marginals", "preorder"]
 
 Scores = NDArray[np.float32]
 Mask = NDArray[np.int8]
 
 
-def best_trees(scores: ArrayLike, lengths: ArrayLike, mask: Mask | None = None) -> NDArray[np.bool_]:
+def best_trees(
+    scores: ArrayLike, lengths: ArrayLike, mask: Mask | None = None
+) -> NDArray[np.bool_]:
     """Mark the spans of each sentence's highest-scoring tree (CKY).
 
     Leaving a span out is the empty label, with score 0, and wins ties. `mask` holds `FREE`,
@@ -29,6 +31,13 @@ def best_trees(scores: ArrayLike, lengths: ArrayLike, mask: Mask | None = None) 
     chosen = np.zeros(scores.shape, np.bool_)
     cky.decode(scores, lengths, mask, chosen)
     return chosen
+
+
+def preorder(chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """The marked spans as rows (sentence, start, end), in the order in which a tree holds them."""
+    rows = np.argwhere(chosen[:, :, ::-1])
+    rows[:, 2] = chosen.shape[2] - 1 - rows[:, 2]
+    return rows
 
 
 def log_partition(

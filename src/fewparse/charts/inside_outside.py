@@ -48,7 +48,7 @@ def _power_of_two(exponent: float) -> float:
     """`2 ** exponent` for a whole number up to 0. Below -200 it is 0, which avoids subnormals."""
     # Adding 2 ** 52 leaves the biased exponent in the lowest bits.
     bits = np.float64(exponent + (1023.0 + 2.0**52)).view(np.int64) << 52
-    return np.int64(bits).view(np.float64) if exponent > -200.0 else 0.0  # type: ignore[return-value]
+    return np.int64(bits).view(np.float64) if exponent > -200.0 else 0.0
 
 
 @kernel
@@ -56,13 +56,19 @@ def _normalised(mantissa: float, exponent: float) -> tuple[float, float]:
     shift = float((np.float64(mantissa).view(np.int64) >> 52) - 1023)
     bits = (np.float64(mantissa).view(np.int64) & (2**52 - 1)) | (1023 << 52)
     if mantissa > 0:
-        return np.int64(bits).view(np.float64), exponent + shift  # type: ignore[return-value]
+        return np.int64(bits).view(np.float64), exponent + shift
     return 0.0, _ZERO_EXPONENT
 
 
 @kernel
 def _inside(
-    values: Array, states: Array, length: int, child: Array, whole: Array, flat: Array, bracketed: Array
+    values: Array,
+    states: Array,
+    length: int,
+    child: Array,
+    whole: Array,
+    flat: Array,
+    bracketed: Array,
 ) -> None:
     """Row 0 of a chart is the mantissa, row 1 the exponent. `bracketed` is child / whole."""
     stride = length + 1
@@ -74,7 +80,10 @@ def _inside(
         for split in range(1, width):
             left, right = np.uint64(split * stride), np.uint64((width - split) * stride + split)
             for start in range(count):
-                exponent, top = child[1, left + start] + whole[1, right + start], flat[1, row + start]
+                exponent, top = (
+                    child[1, left + start] + whole[1, right + start],
+                    flat[1, row + start],
+                )
                 flat[1, row + start] = exponent if exponent > top else top
         for split in range(1, width):
             left, right = np.uint64(split * stride), np.uint64((width - split) * stride + split)
@@ -96,7 +105,9 @@ def _inside(
             whole[0, cell], whole[1, cell] = _normalised(flat[0, cell] * total, flat[1, cell] + top)
             if width == 1:
                 weight, exponent = total, top
-            child[0, cell], child[1, cell] = _normalised(flat[0, cell] * weight, flat[1, cell] + exponent)
+            child[0, cell], child[1, cell] = _normalised(
+                flat[0, cell] * weight, flat[1, cell] + exponent
+            )
 
 
 @kernel

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import io
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -22,13 +23,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for command in (demo.demo, train.train, parse.parse, parse.info):
-    app.command(rich_help_panel="Parsers")(command)
-for command in (score.score, score.baseline):
-    app.command(rich_help_panel="Scores")(command)
+_PANELS: dict[str, list[Callable[..., None]]] = {
+    "Parsers": [demo.demo, train.train, parse.parse, parse.info],
+    "Scores": [score.score, score.baseline],
+    "Trees": [trees.convert, trees.split, trees.augment, trees.draw],
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
 app.command(rich_help_panel="Scores", context_settings=evalb.CONTEXT)(evalb.evalb)
-for command in (trees.convert, trees.split, trees.augment, trees.draw):
-    app.command(rich_help_panel="Trees")(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -40,7 +43,10 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
     ] = False,
 ) -> None:
     pass

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import shutil
+import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import fewparse
+from fewparse.errors import FewparseError
 from fewparse.trees.reading import NOTATION_NAMES
+from fewparse.trees.tree import Tree
 from fewparse.trees.writing import FORMATS
 
 TreeFiles = Annotated[
@@ -17,7 +23,8 @@ Model = Annotated[str, typer.Argument(metavar="MODEL", help="A folder made by `f
 Notation = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME", help=f"How the trees are written, if not clear: {', '.join(NOTATION_NAMES)}."
+        metavar="NAME",
+        help=f"How the trees are written, if not clear: {', '.join(NOTATION_NAMES)}.",
     ),
 ]
 Encoding = Annotated[str, typer.Option(metavar="NAME", help="The encoding of the input files.")]
@@ -35,4 +42,51 @@ Precision = Annotated[
     str, typer.Option(metavar="NAME", help="bfloat16, float32, or auto for what is fastest here.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, unrounded.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the result of an earlier run.")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace the result of an earlier run.")
+]
+Text = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FILE", help="Plain sentences, one on each line. Repeatable."),
+]
+Dev = Annotated[
+    str | None,
+    typer.Option(metavar="TREES", help="Optional trees for choosing between checkpoints."),
+]
+Encoder = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="A Hugging Face name or folder. Default: RoBERTa for English, XLM-R for other languages.",
+    ),
+]
+Effort = Annotated[
+    str,
+    typer.Option(
+        metavar="LEVEL", help="quick (a minute on two cores), standard (ten) or thorough."
+    ),
+]
+Config = Annotated[str | None, typer.Option(metavar="TOML", help="A file of settings.")]
+Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting. Repeatable.")
+]
+
+
+def settings(assignments: list[str] | None) -> dict[str, str]:
+    """The values of `--set`, as text. Each recipe converts and checks its own."""
+    pairs = [assignment.partition("=") for assignment in assignments or ()]
+    for key, equals, _ in pairs:
+        if not equals:
+            raise FewparseError(f"--set needs KEY=VALUE, not {key!r}")
+    return {key.strip(): value.strip().strip("\"'") for key, _, value in pairs}
+
+
+def text_files(names: list[str] | None) -> list[Path] | None:
+    """The files of `--text`, as paths, since a string in a list would be a sentence."""
+    return [Path(name) for name in names] if names else None
+
+
+def picture(trees: list[Tree]) -> str:
+    """Trees drawn for this terminal."""
+    width = shutil.get_terminal_size((120, 24)).columns
+    return fewparse.draw(trees, width=width, color=sys.stdout.isatty())

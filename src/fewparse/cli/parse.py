@@ -1,4 +1,74 @@
-def demo(): pass
-def train(): pass
-def parse(): pass
-def info(): pass
+"""The parse and info commands."""
+
+from __future__ import annotations
+
+import json
+import sys
+from typing import Annotated
+
+import typer
+
+import fewparse
+from fewparse.cli import options
+from fewparse.cli.reporter import reporter
+from fewparse.files import STANDARD_STREAM, find_files, open_output, refuse_overwriting
+from fewparse.text.batching import WINDOW_TOKENS
+from fewparse.trees.writing import formatter
+
+
+def parse(
+    model: options.Model,
+    file: Annotated[
+        str,
+        typer.Argument(metavar="[FILE]", help="One sentence on each line; - is standard input."),
+    ] = STANDARD_STREAM,
+    to: options.To = "ptb",
+    output: options.Output = None,
+    tokenized: options.Tokenized = False,
+    encoding: options.Encoding = "utf-8",
+    batch_size: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Subwords in a batch. Default: by device."),
+    ] = None,
+    window: Annotated[
+        int,
+        typer.Option(metavar="N", min=1, help="Tokens to read ahead; 1 answers each line at once."),
+    ] = WINDOW_TOKENS,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+) -> None:
+    """Write one tree for each line of text, in order.
+
+    Example: echo "The ferry left early." | fewparse parse model
+    """
+    from fewparse.text.sentences import check_text
+    from fewparse.text.tokenizer import Tokenizer, TokenStyle
+
+    write, paths = formatter(to), find_files(file)
+    refuse_overwriting(output, paths)
+    total = check_text(paths, None if tokenized else Tokenizer(TokenStyle()), encoding)
+    is_typed = file == STANDARD_STREAM and sys.stdin.isatty()
+    parser = fewparse.load(model, device=device, precision=precision)
+    bars = not is_typed and (output is not None or not sys.stdout.isatty())
+    with open_output(output) as out, reporter(verbose=False, bars=bars) as progress:
+        progress.start("Parsing", total)
+        for tree in parser.pipe(
+            file,
+            tokenized=tokenized,
+            encoding=encoding,
+            window=1 if is_typed else window,
+            batch_size=batch_size,
+            progress=None if is_typed else progress,
+        ):
+            print(write(tree), file=out, flush=file == STANDARD_STREAM)
+
+
+def info(model: options.Model, as_json: options.Json = False) -> None:
+    """Say what a model predicts and what it was trained on.
+
+    Example: fewparse info model
+    """
+    from fewparse.storage import summary
+
+    card = fewparse.info(model)
+    print(json.dumps(card, ensure_ascii=False, indent=2) if as_json else summary(card))

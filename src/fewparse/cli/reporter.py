@@ -8,11 +8,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from fewparse.progress import Progress
+from fewparse.trees.tree import Tree
 
 _SECONDS_BETWEEN_LINES = 20
 
 
-class _Lines(Progress):
+class Reporter(Progress):
+    """Holds the example back, so that it can end the command's output."""
+
+    last_example: Tree
+
+    def example(self, tree: Tree) -> None:
+        self.last_example = tree
+
+
+class _Lines(Reporter):
     def __init__(self, announce: bool) -> None:
         self._announce = announce
         self._stage, self._done, self._printed = "", 0, 0.0
@@ -27,13 +37,15 @@ class _Lines(Progress):
         self._done += steps
         if time.monotonic() - self._printed >= _SECONDS_BETWEEN_LINES:
             self._printed = time.monotonic()
-            self.note(f"{self._stage}: {self._done:,}" + (f" of {self._total:,}" if self._total else ""))
+            self.note(
+                f"{self._stage}: {self._done:,}" + (f" of {self._total:,}" if self._total else "")
+            )
 
     def note(self, message: str) -> None:
         print(message, file=sys.stderr, flush=True)
 
 
-class _Bars(Progress):
+class _Bars(Reporter):
     def __init__(self, keep: bool) -> None:
         from rich import console, progress
 
@@ -59,7 +71,7 @@ class _Bars(Progress):
 
 
 @contextmanager
-def reporter(*, verbose: bool, bars: bool = True) -> Iterator[Progress]:
+def reporter(*, verbose: bool, bars: bool = True) -> Iterator[Reporter]:
     """Unless `verbose`, a short job leaves nothing behind on the screen."""
     if not (bars and sys.stderr.isatty()):
         yield _Lines(announce=verbose)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -31,16 +31,20 @@ def score(
         str | None, typer.Argument(metavar="[PREDICTED]", help="Trees over the same sentences.")
     ] = None,
     model: Annotated[
-        str | None, typer.Option(metavar="FOLDER", help="Parse the gold words with this model instead.")
+        str | None,
+        typer.Option(metavar="FOLDER", help="Parse the gold words with this model instead."),
     ] = None,
     convention: _Convention = "default",
     against: Annotated[
-        str | None, typer.Option(metavar="OTHER", help="A second system's trees, for a paired test.")
+        str | None,
+        typer.Option(metavar="OTHER", help="A second system's trees, for a paired test."),
     ] = None,
     baselines: Annotated[
         bool, typer.Option("--baselines", help="Also score trivial trees and the best binary one.")
     ] = False,
-    breakdown: Annotated[bool, typer.Option(help="Print the scores by label and by length.")] = True,
+    breakdown: Annotated[
+        bool, typer.Option(help="Print the scores by label and by length.")
+    ] = True,
     as_json: options.Json = False,
     notation: options.Notation = None,
     gold_notation: Annotated[
@@ -69,27 +73,37 @@ def score(
     if model is None:
         predictions = reader.locate(predicted or [])
     else:
+        sentences = [item.tree for item in gold_trees]
         parser = fewparse.load(model, device=device, precision=precision)
         with reporter(verbose=False) as progress:
-            predictions = parser.reparse(gold_trees, progress=progress)
+            progress.start("Parsing", len(sentences))
+            predictions = list(parser.pipe(sentences, progress=progress))
     result = fewparse.score(gold_trees, predictions, rules)
-    tests = result.against(fewparse.score(gold_trees, reader.locate(against), rules)) if against else {}
+    tests = (
+        result.against(fewparse.score(gold_trees, reader.locate(against), rules)) if against else {}
+    )
     trivial = {
         kind: fewparse.score(
-            gold_trees, fewparse.baseline(kind, (item.tree for item in gold_trees), convention=rules), rules
+            gold_trees,
+            fewparse.baseline(kind, (item.tree for item in gold_trees), convention=rules),
+            rules,
         ).unlabeled
         for kind in (BASELINES if baselines else ())
     }
     if as_json:
-        extras = {"against": tests, "baselines": trivial}
-        rows = {key: {k: asdict(v) for k, v in part.items()} for key, part in extras.items() if part}
+        extras: dict[str, Mapping[str, Any]] = {"against": tests, "baselines": trivial}
+        rows = {
+            key: {k: asdict(v) for k, v in part.items()} for key, part in extras.items() if part
+        }
         print(json.dumps(result.to_dict() | rows, ensure_ascii=False, indent=2))
         return
     print_totals(result)
     if against:
         _print_tests(against, tests, result.has_labels)
     if trivial:
-        _print_table(["baseline", "unlabeled F1"], [(kind, row.f1) for kind, row in trivial.items()])
+        _print_table(
+            ["baseline", "unlabeled F1"], [(kind, row.f1) for kind, row in trivial.items()]
+        )
     if breakdown:
         _print_breakdown(result)
     print(f"signature: {result.signature}")
@@ -97,7 +111,9 @@ def score(
 
 def print_totals(result: Score) -> None:
     """The headline figures."""
-    measures = {"unlabeled": result.unlabeled} | ({"labeled": result.labeled} if result.has_labels else {})
+    measures = {"unlabeled": result.unlabeled} | (
+        {"labeled": result.labeled} if result.has_labels else {}
+    )
     _print_table(
         [f"{len(result.lengths):,} sentences", "precision", "recall", "F1", "95% interval"],
         [(name, m.precision, m.recall, m.f1, _range(m.interval)) for name, m in measures.items()],
@@ -172,5 +188,7 @@ def baseline(
     paths = find_files(files)
     refuse_overwriting(output, paths)
     trees = TreeReader(notation, encoding).stream(paths)
-    made = fewparse.baseline(kind, trees, punctuation=not drop_punctuation, convention=convention, seed=seed)
+    made = fewparse.baseline(
+        kind, trees, punctuation=not drop_punctuation, convention=convention, seed=seed
+    )
     fewparse.write_trees(made, output, to=to)

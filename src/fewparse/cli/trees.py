@@ -31,7 +31,9 @@ def convert(
     keep_traces: Annotated[
         bool, typer.Option("--keep-traces", help="Keep empty elements and their indices.")
     ] = False,
-    drop_labels: Annotated[bool, typer.Option("--drop-labels", help="Leave plain brackets.")] = False,
+    drop_labels: Annotated[
+        bool, typer.Option("--drop-labels", help="Leave plain brackets.")
+    ] = False,
     drop_punctuation: Annotated[
         bool, typer.Option("--drop-punctuation", help="Delete the words that the score ignores.")
     ] = False,
@@ -39,7 +41,8 @@ def convert(
         bool, typer.Option("--collapse-unaries", help="Make each unary chain one phrase, S+VP.")
     ] = False,
     binarize: Annotated[
-        bool, typer.Option("--binarize", "--binarise", help="Add @NP phrases until trees are binary.")
+        bool,
+        typer.Option("--binarize", "--binarise", help="Add @NP phrases until trees are binary."),
     ] = False,
     direction: Annotated[
         Literal["left", "right"], typer.Option(help="The side on which --binarize branches.")
@@ -66,16 +69,21 @@ _Size = Annotated[float | None, typer.Option(metavar="SIZE", help="A number of t
 
 def split(
     files: options.TreeFiles,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where the parts go.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="Where the parts go.")
+    ],
     train: Annotated[
-        float | None, typer.Option("--train", "--first", metavar="SIZE", help="Without it, what is left.")
+        float | None,
+        typer.Option("--train", "--first", metavar="SIZE", help="Without it, what is left."),
     ] = None,
     dev: _Size = None,
     test: _Size = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Shuffle first. Without it, trees go in order.")
     ] = None,
-    wsj: Annotated[bool, typer.Option("--wsj", help="Sections 02-21, 22 and 23 of the WSJ.")] = False,
+    wsj: Annotated[
+        bool, typer.Option("--wsj", help="Sections 02-21, 22 and 23 of the WSJ.")
+    ] = False,
     section: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="One WSJ part: train, dev, test, 24, 02-21. Repeatable."),
@@ -97,7 +105,9 @@ def split(
     given = {name: size for name, size in sizes.items() if size is not None}
     if names := [*(WSJ_SECTIONS if wsj else []), *(section or [])]:
         if given or seed is not None:
-            raise FewparseError("WSJ sections take no sizes or seed; split a section in a second step")
+            raise FewparseError(
+                "WSJ sections take no sizes or seed; split a section in a second step"
+            )
         parts = {name: list(reader.stream(wsj_files(paths, wsj_sections(name)))) for name in names}
     else:
         given = given or {"train": 0.8, "dev": 0.1, "test": 0.1}
@@ -110,7 +120,9 @@ def split(
     for name, trees in parts.items():
         # Only Penn notation tells a trace from a word.
         plain = [without_traces(tree) for tree in trees]
-        fewparse.write_trees(trees if to in ("ptb", "indented") else plain, output / f"{name}.trees", to=to)
+        fewparse.write_trees(
+            trees if to in ("ptb", "indented") else plain, output / f"{name}.trees", to=to
+        )
         fewparse.write_trees(plain, output / f"{name}.txt", to="text")
         print(f"{output / name}.trees: {len(trees):,} trees", file=sys.stderr)
 
@@ -118,13 +130,19 @@ def split(
 def augment(
     files: options.TreeFiles,
     size: Annotated[
-        int, typer.Option("--size", "-n", metavar="N", help="How many trees in all, the given ones first.")
+        int,
+        typer.Option(
+            "--size", "-n", metavar="N", help="How many trees in all, the given ones first."
+        ),
     ] = 10_000,
     method: Annotated[
-        Method, typer.Option(help="Swap phrases of the same label, or of any label as in the paper.")
+        Method,
+        typer.Option(help="Swap phrases of the same label, or of any label as in the paper."),
     ] = "same-label",
     max_length: Annotated[int, typer.Option(metavar="N", min=1, help="Words in a new tree.")] = 60,
-    grow: Annotated[bool, typer.Option(help="Substitute into new trees too, as in the paper.")] = True,
+    grow: Annotated[
+        bool, typer.Option(help="Substitute into new trees too, as in the paper.")
+    ] = True,
     seed: options.Seed = 0,
     to: options.To = "ptb",
     output: options.Output = None,
@@ -145,7 +163,8 @@ def augment(
 def draw(
     files: options.TreeFiles,
     gold: Annotated[
-        str | None, typer.Option(metavar="TREES", help="Mark the differences from these, worst first.")
+        str | None,
+        typer.Option(metavar="TREES", help="Mark the differences from these, worst first."),
     ] = None,
     to: Annotated[
         str | None, typer.Option(metavar="FORMAT", help="terminal, svg or html. Default: from -o.")

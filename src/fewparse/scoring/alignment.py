@@ -34,7 +34,9 @@ def align(gold: Iterable[Located], predicted: Iterable[Located]) -> Iterator[tup
             problem = f"the predictions end before this tree, sentence {number}"
             raise InputError(located.source, located.line, problem)
         else:
-            raise InputError(candidate.source, candidate.line, _explain(number, located, candidate.tree))
+            raise InputError(
+                candidate.source, candidate.line, _explain(number, located, candidate.tree)
+            )
     if candidate is not None:
         problem = f"there are more predictions than the {number} gold trees"
         raise InputError(candidate.source, candidate.line, problem)
@@ -61,7 +63,9 @@ def _over_gold_words(gold: Tree, predicted: Tree) -> Tree | None:
     positions = _positions(gold, _plain(predicted.words))
     if positions is None:
         return None
-    spans = tuple(Span(positions[s], positions[e - 1] + 1, label) for s, e, label in predicted.spans)
+    spans = tuple(
+        Span(positions[s], positions[e - 1] + 1, label) for s, e, label in predicted.spans
+    )
     return Tree(gold.words, spans, None, predicted.probabilities)
 
 

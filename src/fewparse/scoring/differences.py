@@ -16,21 +16,31 @@ _RULES = find_convention("default")
 def worst_first(pairs: Iterable[tuple[Tree, Tree]]) -> list[tuple[Figure, Figure]]:
     """Marked gold and predicted figures under the default score, by rising sentence F1."""
     pairs = list(pairs)
-    labels = [{span.label for tree in side for span in tree.spans} for side in zip(*pairs, strict=True)]
+    labels = [
+        {span.label for tree in side for span in tree.spans} for side in zip(*pairs, strict=True)
+    ]
     labeled = bool(labels) and any(labels[0] & labels[1])
     ranked = []
     for number, (gold, predicted) in enumerate(pairs, 1):
         position = [0, *accumulate(_RULES.kept_words(gold))]
         gold_spans, spans = (
-            [Span(position[start], position[end], label * labeled) for start, end, label in tree.spans]
+            [
+                Span(position[start], position[end], label * labeled)
+                for start, end, label in tree.spans
+            ]
             for tree in (gold, predicted)
         )
         gold_marks = _marks(gold_spans, spans, "missed")
         marks = _marks(spans, gold_spans, "wrong")
         errors = sum(map(bool, gold_marks + marks))
         f1 = 100 - 100 * errors / max(1, sum(s.start < s.end for s in gold_spans + spans))
-        caption = f"Sentence {number}, predicted: {'labeled' if labeled else 'unlabeled'} F1 {f1:.1f}"
-        figures = Figure(gold, f"Sentence {number}, gold", gold_marks), Figure(predicted, caption, marks)
+        caption = (
+            f"Sentence {number}, predicted: {'labeled' if labeled else 'unlabeled'} F1 {f1:.1f}"
+        )
+        figures = (
+            Figure(gold, f"Sentence {number}, gold", gold_marks),
+            Figure(predicted, caption, marks),
+        )
         ranked.append(((f1, -errors), figures))
     return [figures for _, figures in sorted(ranked, key=lambda item: item[0])]
 

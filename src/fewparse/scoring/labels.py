@@ -41,7 +41,9 @@ class LabelTally:
         matched += compress(labels, found)
         if not all(found):
             extents = {span[:2] for span in predicted}
-            mislabeled += [s[2] for s, hit in zip(gold, found, strict=True) if not hit and s[:2] in extents]
+            mislabeled += [
+                s[2] for s, hit in zip(gold, found, strict=True) if not hit and s[:2] in extents
+            ]
         if len(all_gold) > 100_000:
             self._flush()
 

@@ -39,7 +39,9 @@ def draw(
     groups: Iterable[Sequence[Figure]]
     if gold is None:
         numbered = enumerate(reader.stream(trees), 1)
-        groups = ([Figure(tree, f"Sentence {number}" * (to == "html"))] for number, tree in numbered)
+        groups = (
+            [Figure(tree, f"Sentence {number}" * (to == "html"))] for number, tree in numbered
+        )
     else:
         groups = worst_first(align(reader.locate(gold, "<gold>"), reader.locate(trees)))
     groups = islice(groups, limit)

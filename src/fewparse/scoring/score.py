@@ -5,9 +5,9 @@ from __future__ import annotations
 from array import array
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import compress, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -86,7 +86,9 @@ class Score:
         average = self.convention.average
         return {
             "labeled": statistics.paired_test(self.labeled_counts, other.labeled_counts, average),
-            "unlabeled": statistics.paired_test(self.unlabeled_counts, other.unlabeled_counts, average),
+            "unlabeled": statistics.paired_test(
+                self.unlabeled_counts, other.unlabeled_counts, average
+            ),
         }
 
     def to_dict(self) -> dict[str, Any]:
@@ -108,7 +110,9 @@ class Score:
         )
 
 
-def score(gold: TreeSource, predicted: TreeSource, convention: str | Convention = "default") -> Score:
+def score(
+    gold: TreeSource, predicted: TreeSource, convention: str | Convention = "default"
+) -> Score:
     """Score trees, or files of trees, in the same order.
 
     Predictions need no tags and may lack punctuation. Other differences in the words raise.
@@ -118,7 +122,9 @@ def score(gold: TreeSource, predicted: TreeSource, convention: str | Convention 
     return score_pairs(pairs, convention)
 
 
-def score_pairs(pairs: Iterable[tuple[Tree, Tree]], convention: str | Convention = "default") -> Score:
+def score_pairs(
+    pairs: Iterable[tuple[Tree, Tree]], convention: str | Convention = "default"
+) -> Score:
     """Score a stream of (gold, predicted) trees over the same words."""
     rules = find_convention(convention)
     equal = equivalents(rules.equal_labels)
@@ -138,7 +144,9 @@ def score_pairs(pairs: Iterable[tuple[Tree, Tree]], convention: str | Convention
             sizes = len(gold), len(predicted)
             rows.extend((sum(found), *sizes, unlabeled, *sizes, len(keep)))
         else:
-            plain = _merged_counts([Span(*s[:2]) for s in gold], [Span(*s[:2]) for s in predicted], rules)
+            plain = _merged_counts(
+                [Span(*s[:2]) for s in gold], [Span(*s[:2]) for s in predicted], rules
+            )
             rows.extend((*_merged_counts(gold, predicted, rules), *plain, len(keep)))
             gold, predicted = list(dict.fromkeys(gold)), list(dict.fromkeys(predicted))
             _, found = match(gold, predicted, equal)
@@ -149,7 +157,9 @@ def score_pairs(pairs: Iterable[tuple[Tree, Tree]], convention: str | Convention
     return Score(rules, table[:, :3], table[:, 3:6], table[:, 6], *tally.table())
 
 
-def _merged_counts(gold: list[Span], predicted: list[Span], rules: Convention) -> tuple[int, int, int]:
+def _merged_counts(
+    gold: list[Span], predicted: list[Span], rules: Convention
+) -> tuple[int, int, int]:
     copies, distinct = Counter(gold), list(dict.fromkeys(predicted))
     _, found = match(list(copies), distinct, equivalents(rules.equal_labels))
     total = len(copies)

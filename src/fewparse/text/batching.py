@@ -8,6 +8,9 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
+WINDOW_TOKENS = 40_000
+"""How far parsing reads ahead."""
+
 
 def by_size(sizes: Sequence[int], budget: int, slack: float = 1.0) -> list[list[int]]:
     """Group indices, shortest first, so that a padded batch holds at most `budget` positions.
@@ -28,7 +31,9 @@ def by_size(sizes: Sequence[int], budget: int, slack: float = 1.0) -> list[list[
     return batches
 
 
-def windows(items: Iterable[Item], size: Callable[[Item], int], budget: int) -> Iterator[list[Item]]:
+def windows(
+    items: Iterable[Item], size: Callable[[Item], int], budget: int
+) -> Iterator[list[Item]]:
     """Cut a stream into lists whose sizes add up to about `budget`."""
     window: list[Item] = []
     total = 0

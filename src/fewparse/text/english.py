@@ -6,8 +6,33 @@ from collections.abc import Iterable
 
 # Frequent in English, and not words of its neighbours (unlike `a`, `in`, `is`, `was` or `to`).
 _FUNCTION_WORDS = frozenset(
-    "the and that with this from have has are were which they you it she his not would "
-    "been their but its who what there".split()
+    [
+        "the",
+        "and",
+        "that",
+        "with",
+        "this",
+        "from",
+        "have",
+        "has",
+        "are",
+        "were",
+        "which",
+        "they",
+        "you",
+        "it",
+        "she",
+        "his",
+        "not",
+        "would",
+        "been",
+        "their",
+        "but",
+        "its",
+        "who",
+        "what",
+        "there",
+    ]
 )
 _ENGLISH_SHARE = 0.06
 

@@ -7,7 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from fewparse.errors import FewparseError, InputError
-from fewparse.files import STANDARD_STREAM, PathLike, find_files, read_lines, source_name, split_tokens
+from fewparse.files import (
+    STANDARD_STREAM,
+    PathLike,
+    find_files,
+    read_lines,
+    source_name,
+    split_tokens,
+)
 from fewparse.text.tokenizer import Tokenizer
 from fewparse.trees.tree import Tree
 
@@ -42,7 +49,9 @@ def _too_long(size: int, limit: int, unit: str) -> str:
     return f"this sentence has {size:,} {unit}, and the limit is {limit:,}. Put one sentence on each line"
 
 
-def read_sentences(text: TextSource, tokenizer: Tokenizer | None, encoding: str = "utf-8") -> Iterator[Tree]:
+def read_sentences(
+    text: TextSource, tokenizer: Tokenizer | None, encoding: str = "utf-8"
+) -> Iterator[Tree]:
     """Stream a tree of words for each line or sentence, blank ones included."""
     if isinstance(text, str | os.PathLike):
         for path in find_files(text):
@@ -51,12 +60,14 @@ def read_sentences(text: TextSource, tokenizer: Tokenizer | None, encoding: str 
         return
     for number, item in enumerate(text, 1):
         if isinstance(item, os.PathLike):
-            yield from read_sentences(item, tokenizer, encoding)
+            yield from read_sentences(os.fspath(item), tokenizer, encoding)
         else:
             yield _located(item, tokenizer, "<sentences>", number)
 
 
-def check_text(files: Iterable[PathLike], tokenizer: Tokenizer | None, encoding: str = "utf-8") -> int | None:
+def check_text(
+    files: Iterable[PathLike], tokenizer: Tokenizer | None, encoding: str = "utf-8"
+) -> int | None:
     """Find bad lines in seconds, not hours into a job. Return the count of lines, or None for pipes."""
     total: int | None = 0
     for path in files:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import regex
 from icu4py.breakers import WordBreaker
@@ -65,7 +65,9 @@ class TokenStyle:
             any(_ELISION.fullmatch(word) for word in words) and not is_english([words]),
         )
         rules = Tokenizer(style)
-        cut_up = {word for word in set(words) if len(rules(word)) > 1 and any(map(str.isalnum, word))}
+        cut_up = {
+            word for word in set(words) if len(rules(word)) > 1 and any(map(str.isalnum, word))
+        }
         return replace(style, exceptions=tuple(sorted(cut_up)))
 
 
@@ -85,7 +87,7 @@ class Tokenizer:
     """Finds tokens as character offsets. Every character but whitespace is in exactly one."""
 
     def __init__(self, style: TokenStyle) -> None:
-        self._style = style
+        self.style = style
         self._exceptions = frozenset(style.exceptions)
         self._cuts = lru_cache(maxsize=1 << 15)(self._find_cuts)
 
@@ -99,19 +101,26 @@ class Tokenizer:
             if text.isascii() and text.isalnum() and text.lower() != "cannot":
                 offsets.append(chunk.span())
                 continue
-            context = "end" if following is None else "capital" if following[0][0].isupper() else "inner"
+            context = (
+                "end" if following is None else "capital" if following[0][0].isupper() else "inner"
+            )
             cuts = self._cuts(text, context, is_segmented)
             offsets += [(start + left, start + right) for left, right in pairwise(cuts)]
         return offsets
 
     def _find_cuts(self, text: str, context: str, is_segmented: bool) -> tuple[int, ...]:
         """Token edges in a stretch without spaces. `context` is what follows it."""
-        style = self._style
-        edges = [0, *(end for _, end in WordBreaker(text, "und").segments())]
+        style = self.style
+        # ICU's own offsets count UTF-16 units, not characters.
+        edges = [0, *accumulate(map(len, WordBreaker(text, "und")))]
         cuts = set(edges)
         for before, edge, after in zip(edges, edges[1:], [*edges[2:], None], strict=False):
             left, right = text[before:edge], text[edge:after]
-            if right in style.joiners and left[-1].isalnum() and text[edge + 1 : edge + 2].isalnum():
+            if (
+                right in style.joiners
+                and left[-1].isalnum()
+                and text[edge + 1 : edge + 2].isalnum()
+            ):
                 cuts -= {edge, edge + 1}
             elif right == "." and _is_abbreviation(left, text[edge + 1 :], context):
                 cuts.discard(edge)
@@ -133,7 +142,9 @@ class Tokenizer:
         kept, index = [0], 0
         while index + 1 < len(cuts):
             reach = range(min(index + _LONGEST_EXCEPTION, len(cuts) - 1), index + 1, -1)
-            index = next((i for i in reach if text[cuts[index] : cuts[i]] in self._exceptions), index + 1)
+            index = next(
+                (i for i in reach if text[cuts[index] : cuts[i]] in self._exceptions), index + 1
+            )
             kept.append(cuts[index])
         return tuple(kept)
 
@@ -143,6 +154,8 @@ def _is_abbreviation(word: str, rest: str, context: str) -> bool:
     if not word[-1].isalnum() or rest.startswith("."):
         return False
     if rest or context == "end":
-        return rest[:1] in (",", ";", ":") or (context != "end" and "." in word and word[-1].isalpha())
+        return rest[:1] in (",", ";", ":") or (
+            context != "end" and "." in word and word[-1].isalpha()
+        )
     is_title = word.istitle() and (len(word) <= 2 or word in ("Mrs", "Prof", "Gen", "Sen", "Rev"))
     return context == "inner" or is_title or ("." in word and word[-1].isalpha())

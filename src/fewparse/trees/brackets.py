@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 from fewparse.errors import InputError
@@ -141,7 +142,7 @@ class BracketReader:
                 rest += [None, *map(self._spell, part)]
             analysed: _Piece = (self._name(label), None, 0, tuple(rest))
         elif len(items) > bool(after) or any(bare):
-            raise _MalformedError(self._untagged([*items[bool(after) :], *sum(bare, [])][0]))
+            raise _MalformedError(self._untagged(next(chain(items[bool(after) :], *bare))))
         elif items:
             analysed = (self._name(label), self._spell(items[0]), len(after) - 1, ())
         else:

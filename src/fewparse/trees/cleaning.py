@@ -37,7 +37,9 @@ class Conventions:
         """Recognise the Penn historical corpora and their relatives from uncleaned trees."""
         tags = {tag for tree in sample for tag in tree.tags or ()}
         labels = {span.label for tree in sample for span in tree.spans}
-        has_ids = any(t.tags and t.tags[-1] == "ID" and t.spans[:1] == (Span(0, len(t)),) for t in sample)
+        has_ids = any(
+            t.tags and t.tags[-1] == "ID" and t.spans[:1] == (Span(0, len(t)),) for t in sample
+        )
         if not tags or EMPTY_ELEMENT in tags:
             return cls()
         if not has_ids and not any(map(_HISTORICAL_CLAUSE.match, labels)):
@@ -46,7 +48,9 @@ class Conventions:
             word
             for tree in sample
             for tag, word in zip(tree.tags or (), tree.words, strict=True)
-            if tag not in _ANNOTATION_NODES and not _is_empty(tag, word) and not is_punctuation(word)
+            if tag not in _ANNOTATION_NODES
+            and not _is_empty(tag, word)
+            and not is_punctuation(word)
         ]
         with_lemma = sum("-" in word[1:-1] for word in words)
         return cls(historical=True, lemmas=with_lemma > 0.8 * len(words) and with_lemma > 1)
@@ -71,7 +75,11 @@ class Cleaner:
     """Removes wrappers, `ID`, `CODE` and `META` nodes, empty elements and function tags."""
 
     def __init__(
-        self, conventions: Conventions, *, keep_function_tags: bool = False, keep_traces: bool = False
+        self,
+        conventions: Conventions,
+        *,
+        keep_function_tags: bool = False,
+        keep_traces: bool = False,
     ) -> None:
         self._conventions, self._keep_traces = conventions, keep_traces
         self._names = _Names(keep_function_tags=keep_function_tags, keep_indices=keep_traces)
@@ -117,7 +125,9 @@ class Cleaner:
         spans = tree.spans
         if self._keep_traces:
             # `(NP *T*)` becomes `(NP (-NONE- *T*))`, which any reader knows for an empty element.
-            empty = [Span(i, i + 1, tags[i]) for i, leaf in enumerate(leaves) if leaf[1] == EMPTY_ELEMENT]
+            empty = [
+                Span(i, i + 1, tags[i]) for i, leaf in enumerate(leaves) if leaf[1] == EMPTY_ELEMENT
+            ]
             spans = in_preorder([*spans, *empty])
         return Tree(tuple([leaf[0] for leaf in leaves]), spans, tuple([leaf[1] for leaf in leaves]))
 

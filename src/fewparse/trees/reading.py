@@ -55,7 +55,9 @@ class TreeReader:
 
     def locate(self, sources: TreeSource, name: str = "<trees>") -> Iterator[Located]:
         """Stream trees with their places. `Tree` objects pass through, counted under `name`."""
-        items = sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
+        items = (
+            sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
+        )
         for number, item in enumerate(items, 1):
             if isinstance(item, Located):
                 yield item

@@ -80,7 +80,9 @@ def missing_bracket(brackets: str) -> str:
 
 
 def _outside_tree(line: str, brackets: str) -> str:
-    example = "(S (NP (NNS Gulls)) (VP (VBD followed)))" if brackets == ROUND else "[S [NP gulls] left]"
+    example = (
+        "(S (NP (NNS Gulls)) (VP (VBD followed)))" if brackets == ROUND else "[S [NP gulls] left]"
+    )
     return f"expected a bracketed tree such as {example}, found {line[:40]!r}"
 
 

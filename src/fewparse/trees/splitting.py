@@ -18,7 +18,11 @@ _WSJ_FILE = re.compile(r"wsj_(\d\d)\d\d\.(mrg|parse)$", re.IGNORECASE)
 
 
 def split(
-    trees: Sequence[Item], sizes: Mapping[str, float], *, seed: int | None = None, rest: str = "rest"
+    trees: Sequence[Item],
+    sizes: Mapping[str, float],
+    *,
+    seed: int | None = None,
+    rest: str = "rest",
 ) -> dict[str, list[Item]]:
     """Take parts of the given sizes from the front, after shuffling if there is a `seed`.
 

@@ -91,7 +91,9 @@ def augment(
     originals = read_trees(trees)
     if size < len(originals):
         raise FewparseError(f"the size {size} is less than the {len(originals)} trees given")
-    made = substitutions(originals, random.Random(seed), method=method, max_length=max_length, grow=grow)
+    made = substitutions(
+        originals, random.Random(seed), method=method, max_length=max_length, grow=grow
+    )
     pool = [*originals, *islice(made, size - len(originals))]
     if len(pool) < size:
         raise FewparseError(

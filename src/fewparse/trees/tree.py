@@ -104,9 +104,16 @@ class Tree:
         """Whether any phrase has a label."""
         return any(span.label for span in self.spans)
 
+    @property
+    def has_root(self) -> bool:
+        """Whether one phrase covers the whole sentence."""
+        return bool(self.spans) and self.spans[0][:2] == (0, len(self))
+
     def phrases(self, label: str | None = None) -> list[str]:
         """The words of each phrase, or of each phrase with `label`, in preorder."""
-        return [" ".join(self.words[s.start : s.end]) for s in self.spans if label in (None, s.label)]
+        return [
+            " ".join(self.words[s.start : s.end]) for s in self.spans if label in (None, s.label)
+        ]
 
     def walk(self) -> Iterator[tuple[int, range, int]]:
         """For each word: its position, the indices of spans that open there, and how many close."""

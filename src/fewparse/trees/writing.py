@@ -28,11 +28,9 @@ _LATEX_ESCAPES = str.maketrans(
 )
 
 
-def _has_root(tree: Tree) -> bool:
-    return bool(tree.spans) and tree.spans[0][:2] == (0, len(tree))
-
-
-def _join(tree: Tree, openers: list[str], leaves: list[str], closer: str, indent: bool = False) -> str:
+def _join(
+    tree: Tree, openers: list[str], leaves: list[str], closer: str, indent: bool = False
+) -> str:
     """Lay out each span's opening text and each word's text, and close the spans."""
     parts = []
     depth = 1
@@ -64,7 +62,7 @@ def _labeled(tree: Tree, *, brackets: str, tags: str, wrap: bool, indent: bool =
         ]
     openers = [opening + escape(span.label or MISSING_LABEL, brackets) for span in tree.spans]
     body = _join(tree, openers, leaves, closing, indent)
-    if wrap or not _has_root(tree):
+    if wrap or not tree.has_root:
         return f"{opening}TOP{'' if body[0] == chr(10) else ' '}{body}{closing}"
     return body
 
@@ -73,7 +71,7 @@ def _unlabeled(tree: Tree, *, brackets: str) -> str:
     opening, closing = brackets[0], brackets[1]
     leaves = [escape(word, brackets) for word in tree.words]
     body = _join(tree, [opening] * len(tree.spans), leaves, closing).replace(opening + " ", opening)
-    return body if _has_root(tree) else opening + body + closing
+    return body if tree.has_root else opening + body + closing
 
 
 def _latex(tree: Tree) -> str:
@@ -85,7 +83,7 @@ def _latex(tree: Tree) -> str:
     if tree.tags:
         leaves = [f"{node(tag)} {leaf}]" for tag, leaf in zip(tree.tags, leaves, strict=True)]
     body = _join(tree, [node(span.label) for span in tree.spans], leaves, "]")
-    return rf"\begin{{forest}} {body if _has_root(tree) else f'[{{}} {body}]'} \end{{forest}}"
+    return rf"\begin{{forest}} {body if tree.has_root else f'[{{}} {body}]'} \end{{forest}}"
 
 
 FORMATS: dict[str, Callable[[Tree], str]] = {

@@ -9,7 +9,12 @@ from dataclasses import dataclass, field
 from fewparse.errors import InputError
 from fewparse.files import WHITESPACE, PathLike, read_lines, source_name, split_tokens
 
-_NUMBERS = {"DEBUG": "debug", "MAX_ERROR": "max_errors", "CUTOFF_LEN": "cutoff", "LABELED": "labeled"}
+_NUMBERS = {
+    "DEBUG": "debug",
+    "MAX_ERROR": "max_errors",
+    "CUTOFF_LEN": "cutoff",
+    "LABELED": "labeled",
+}
 
 
 @dataclass

@@ -55,7 +55,9 @@ class _Totals:
             f"                {_percent(matched, gold):6.2f} {_percent(matched, test):6.2f} "
             f"{matched:6d} {gold:5d} {test:5d}  {crossing:5d}"
         )
-        return (brackets if gold and test else "") + f"  {words:5d} {tags:5d}   {_percent(tags, words):6.2f}"
+        return (
+            brackets if gold and test else ""
+        ) + f"  {words:5d} {tags:5d}   {_percent(tags, words):6.2f}"
 
     def summary(self, title: str) -> Iterator[str]:
         matched, gold, test, crossing, words, tags = self.counts
@@ -68,7 +70,9 @@ class _Totals:
             "Number of Valid sentence": valid,
             "Bracketing Recall": recall,
             "Bracketing Precision": precision,
-            "Bracketing FMeasure": 2 * precision * recall / (precision + recall) if matched else "-nan",
+            "Bracketing FMeasure": 2 * precision * recall / (precision + recall)
+            if matched
+            else "-nan",
             "Complete match": _percent(self.complete, valid),
             "Average crossing": crossing / valid if valid else 0.0,
             "No crossing": _percent(self.no_crossing, valid),
@@ -93,12 +97,17 @@ def _row(number: int, sentence: Sentence) -> str:
 def _listing(trees: tuple[Tree, ...]) -> Iterator[str]:
     """The words and brackets that were compared, gold beside test."""
     words = [
-        [f"{i:3d} : {tag:<6}  {word}" for i, (tag, word) in enumerate(zip(t.tags or (), t.words, strict=True))]
+        [
+            f"{i:3d} : {tag:<6}  {word}"
+            for i, (tag, word) in enumerate(zip(t.tags or (), t.words, strict=True))
+        ]
         for t in trees
     ]
     spans = [[f"{s.start:3d} {s.end:3d} : {s.label}" for s in tree.spans] for tree in trees]
     for columns in (words, spans):
-        yield from (f"{left:<38}  {right}".rstrip() for left, right in zip_longest(*columns, fillvalue=""))
+        yield from (
+            f"{left:<38}  {right}".rstrip() for left, right in zip_longest(*columns, fillvalue="")
+        )
     yield "========"
 
 
@@ -117,7 +126,9 @@ def evalb(
     """
     parameters = parameters or Parameters()
     scorer, everything, short = SentenceScorer(parameters), _Totals(), _Totals()
-    pairs = zip_longest(read_sentences(gold, encoding), read_sentences(test, encoding), fillvalue=_ENDED)
+    pairs = zip_longest(
+        read_sentences(gold, encoding), read_sentences(test, encoding), fillvalue=_ENDED
+    )
     unpaired = None
     yield from _HEADER
     for number, (gold_tree, test_tree) in enumerate(pairs, 1):
@@ -132,7 +143,9 @@ def evalb(
         if sentence.status == ERROR:
             warn(f"{number} : {sentence.error}")
             if everything.statuses[ERROR] > parameters.max_errors:
-                raise FewparseError(f"too many error sentences; the limit (-e) is {parameters.max_errors}")
+                raise FewparseError(
+                    f"too many error sentences; the limit (-e) is {parameters.max_errors}"
+                )
         everything.add(sentence)
         if sentence.length <= parameters.cutoff:
             short.add(sentence)

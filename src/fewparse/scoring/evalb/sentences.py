@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from itertools import compress
 from typing import NamedTuple
@@ -34,8 +33,7 @@ class Counts(NamedTuple):
     correct_tags: int = 0
 
 
-@dataclass(frozen=True)
-class Sentence:
+class Sentence(NamedTuple):
     """The outcome for one line."""
 
     length: int
@@ -72,7 +70,9 @@ class SentenceScorer:
     def __call__(self, gold: Tree, test: Tree) -> Sentence:
         parameters = self._parameters
         length = sum(tag not in parameters.deleted_for_length for tag in gold.tags or ())
-        keeps = [[tag not in parameters.deleted for tag in tree.tags or ()] for tree in (gold, test)]
+        keeps = [
+            [tag not in parameters.deleted for tag in tree.tags or ()] for tree in (gold, test)
+        ]
         if not any(keeps[1]):
             return Sentence(length, SKIPPED)
         if sum(keeps[0]) != sum(keeps[1]):

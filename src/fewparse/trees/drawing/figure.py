@@ -90,10 +90,14 @@ def place(placed: list[Node], measure: Callable[[Node], int], gap: int) -> int:
     columns = [0] * placed[-1].end
     for node in placed:
         if columns:
-            columns[node.end - 1] += max(0, measure(node) + gap - sum(columns[node.start : node.end]))
+            columns[node.end - 1] += max(
+                0, measure(node) + gap - sum(columns[node.start : node.end])
+            )
     edges = [0, *accumulate(columns)]
     for node in placed:
         left, right, half = edges[node.start], edges[node.end] - gap, measure(node) / 2
-        ends = (node.children[0].centre, node.children[-1].centre) if node.children else (left, right)
+        ends = (
+            (node.children[0].centre, node.children[-1].centre) if node.children else (left, right)
+        )
         node.centre = min(max(sum(ends) / 2, left + half), right - half)
     return max(0, edges[-1] - gap)

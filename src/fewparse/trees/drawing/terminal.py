@@ -34,7 +34,10 @@ def terminal(figure: Figure, width: int = 100) -> Text:
 
 def legend() -> Text:
     """What the marks on phrases mean."""
-    parts = (Text(f"{MARK_SIGNS[mark]} {meaning}", _MARK_STYLES[mark]) for mark, meaning in LEGEND.items())
+    parts = (
+        Text(f"{MARK_SIGNS[mark]} {meaning}", _MARK_STYLES[mark])
+        for mark, meaning in LEGEND.items()
+    )
     return Text("   ").join(parts)
 
 

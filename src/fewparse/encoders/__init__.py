@@ -1,0 +1,16 @@
+"""Encoders turn sentences into one vector for each word."""
+
+from __future__ import annotations
+
+from pkgutil import resolve_name
+
+from fewparse.encoders.base import Encoder
+
+# Named, not imported: transformers takes seconds to load, and only one of them needs it.
+_CLASSES = {"pretrained": "fewparse.encoders.pretrained:PretrainedEncoder"}
+
+
+def encoder_class(kind: str) -> type[Encoder]:
+    """The class of a saved encoder."""
+    found: type[Encoder] = resolve_name(_CLASSES[kind])
+    return found

@@ -1,0 +1,44 @@
+"""What the span parser needs of an encoder."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import torch
+from torch import Tensor, nn
+
+Words = Sequence[str]
+
+
+class Encoder(nn.Module, ABC):
+    """Gives each word a vector of `width` numbers, multiplying large matrices in `dtype`."""
+
+    kind: ClassVar[str]
+    width: int
+    dtype: torch.dtype
+
+    @abstractmethod
+    def forward(self, sentences: Sequence[Words]) -> Tensor:
+        """Return float32 vectors `[batch, words, width]`. Those past a sentence's end are junk."""
+
+    def size(self, words: Words) -> int:
+        """How many positions a sentence takes, which is what it costs."""
+        return len(words)
+
+    def finish(self) -> None:
+        """Take the form in which the encoder is saved, once training is over."""
+
+    def stored_weights(self) -> dict[str, Tensor]:
+        """The tensors to save."""
+        return self.state_dict()
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """All that `restore` needs besides the weights, as JSON."""
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, description: dict[str, Any], dtype: torch.dtype) -> Self:
+        """Build an encoder whose weights are yet to be loaded."""

@@ -1,0 +1,77 @@
+"""What training, parsing and saving need of a model."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import torch
+from torch import Tensor, nn
+
+from fewparse.encoders.base import Words
+from fewparse.progress import Progress
+from fewparse.text.batching import by_size
+from fewparse.trees.tree import Tree
+
+# Large enough for fast matrix products, and on a CPU small enough to stay in its cache.
+_BATCH_POSITIONS = {"cpu": 768, "cuda": 16_384}
+
+
+class Model(nn.Module, ABC):
+    """A trainable parser. Shared code never asks which one it has."""
+
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def loss(self, trees: Sequence[Tree]) -> Tensor:
+        """The loss on a batch."""
+
+    @abstractmethod
+    def predict(self, sentences: Sequence[Words]) -> list[Tree]:
+        """A tree for each sentence of a batch."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """All that `restore` needs besides the weights, as JSON."""
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, description: dict[str, Any], dtype: torch.dtype) -> Self:
+        """Build a model whose weights are yet to be loaded."""
+
+    def size(self, words: Words) -> int:
+        """How many positions a sentence takes in a batch."""
+        return len(words)
+
+    def finish(self) -> None:
+        """Take the form in which the model is saved, once training is over."""
+
+    def stored_weights(self) -> dict[str, Tensor]:
+        """The tensors to save."""
+        return self.state_dict()
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def parse(
+        self,
+        sentences: Sequence[Words],
+        progress: Progress | None = None,
+        batch_size: int | None = None,
+    ) -> list[Tree]:
+        """Parse any number of sentences, in batches of similar length, and keep their order."""
+        distinct = list(dict.fromkeys(map(tuple, sentences)))
+        parsed: dict[tuple[str, ...], Tree] = {}
+        budget = batch_size or _BATCH_POSITIONS.get(self.device.type, _BATCH_POSITIONS["cpu"])
+        self.eval()
+        with torch.inference_mode():
+            for indices in by_size([self.size(words) for words in distinct], budget, slack=0.25):
+                batch = [distinct[index] for index in indices]
+                parsed.update(zip(batch, self.predict(batch), strict=True))
+                if progress:
+                    progress.advance(len(batch))
+        if progress:
+            progress.advance(len(sentences) - len(distinct))
+        return [parsed[tuple(words)] for words in sentences]

@@ -1,0 +1,1 @@
+"""The span parser (Kitaev and Klein 2018)."""

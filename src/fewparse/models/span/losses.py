@@ -1,0 +1,53 @@
+"""Losses over whole trees. Each is summed over the batch.
+
+`scores` are `[batch, start, end]`. `gold` has a row (sentence, start, end) for each gold span,
+`logits` that span's label logits, and `labels` its label, or `UNKNOWN`.
+"""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from fewparse import charts
+
+UNKNOWN = -100
+
+
+def crf_loss(
+    scores: Tensor, lengths: Tensor, gold: Tensor, logits: Tensor, labels: Tensor, cost: float = 1.0
+) -> Tensor:
+    """The tree CRF's negative log-likelihood, with `cost` added to a rival for each wrong span.
+
+    A labelled span scores its span score plus the log-probability of its label, so the labels
+    sum out of the partition function.
+    """
+    is_gold = torch.zeros_like(scores).index_put_(tuple(gold.T), scores.new_ones(()))
+    raised = scores + cost * (1 - 2 * is_gold)
+    partitions, marginals = charts.marginals(raised.numpy(force=True), lengths.numpy(force=True))
+    # The marginals are the gradient of the log-partition, which this term carries to torch.
+    slope = ((raised - raised.detach()) * torch.from_numpy(marginals).to(scores)).sum()
+    brackets = float(partitions.sum()) + slope - (raised * is_gold).sum()
+    return brackets + functional.cross_entropy(
+        logits, labels, ignore_index=UNKNOWN, reduction="sum"
+    )
+
+
+def margin_loss(
+    scores: Tensor, lengths: Tensor, gold: Tensor, logits: Tensor, labels: Tensor
+) -> Tensor:
+    """The hinge loss with a margin of one for each node whose label is wrong, the empty one included.
+
+    A labelled span scores its span score plus its logit less the highest logit. Any label is wrong
+    on a span that is not gold, so only gold spans need their labels scored.
+    """
+    where = tuple(gold.T)
+    is_wrong = (torch.arange(logits.shape[1], device=labels.device) != labels[:, None]) & (
+        labels != UNKNOWN
+    )[:, None]
+    labeled = scores[where][:, None] + logits - logits.amax(1, keepdim=True)
+    gold_scores = labeled.masked_fill(is_wrong, -torch.inf).amax(1)
+    raised = (scores + 1).index_put(where, (labeled + is_wrong).amax(1).clamp(min=1))
+    rival = charts.best_trees(raised.numpy(force=True), lengths.numpy(force=True))
+    return raised[torch.from_numpy(rival).to(scores.device)].sum() - gold_scores.sum()

@@ -1,0 +1,100 @@
+"""The `Parser`: a trained model with its tokenizer and its card."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from fewparse import storage
+from fewparse.errors import FewparseError
+from fewparse.files import PathLike
+from fewparse.hardware import choose_device, choose_dtype
+from fewparse.models import model_class
+from fewparse.models.base import Model
+from fewparse.progress import Progress
+from fewparse.text.batching import WINDOW_TOKENS, windows
+from fewparse.text.sentences import Sentence, TextSource, read_sentences, to_words
+from fewparse.text.tokenizer import Tokenizer, TokenStyle
+from fewparse.trees.tree import Tree
+
+
+class Parser:
+    """Made by `fewparse.train` or `fewparse.load`. `card` says what it was trained on."""
+
+    def __init__(self, model: Model, style: TokenStyle, card: dict[str, Any]) -> None:
+        self.model, self.card = model.eval(), card
+        self.tokenizer = Tokenizer(style)
+
+    def parse(self, sentence: Sentence, *, tokenized: bool = False) -> Tree:
+        """Parse one sentence: a string, a list of tokens, or the words of a tree.
+
+        A string is tokenised like the training trees or, if `tokenized`, split at ASCII whitespace.
+        """
+        return next(self.pipe([to_words(sentence, None if tokenized else self.tokenizer)]))
+
+    def pipe(
+        self,
+        text: TextSource,
+        *,
+        tokenized: bool = False,
+        encoding: str = "utf-8",
+        window: int = WINDOW_TOKENS,
+        batch_size: int | None = None,
+        progress: Progress | None = None,
+    ) -> Iterator[Tree]:
+        """Parse a stream of sentences, or a file of them, and yield a tree for each, in order.
+
+        About `window` tokens are read ahead and sorted by length, which bounds the memory. A batch
+        has about `batch_size` subwords. A blank sentence gives a tree without words.
+        """
+        sentences = read_sentences(text, None if tokenized else self.tokenizer, encoding)
+        for group in windows(sentences, lambda sentence: len(sentence) + 1, window):
+            filled = [sentence.words for sentence in group if sentence.words]
+            trees = iter(self.model.parse(filled, progress, batch_size))
+            if progress:
+                progress.advance(len(group) - len(filled))
+            for sentence in group:
+                yield replace(next(trees), offsets=sentence.offsets) if sentence.words else sentence
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write a model folder, which replaces another only with `overwrite`."""
+        description = {
+            "kind": self.model.kind,
+            "token_style": asdict(self.tokenizer.style),
+            "model": self.model.describe(),
+        }
+        storage.write_model(path, self.card, description, self._write_weights, overwrite=overwrite)
+
+    def _write_weights(self, file: Path) -> None:
+        weights, seen = {}, set()
+        for name, tensor in self.model.stored_weights().items():
+            # safetensors refuses tensors that share memory, as tied embeddings do.
+            weights[name] = tensor.clone() if tensor.data_ptr() in seen else tensor.contiguous()
+            seen.add(tensor.data_ptr())
+        try:
+            save_file(weights, file)
+        except SafetensorError as error:
+            raise FewparseError(f"cannot write the model: {error}") from None
+
+
+def load(path: PathLike, *, device: str = "auto", precision: str = "auto") -> Parser:
+    """Load a model folder. This needs no network, and runs nothing from the folder."""
+    card, description, weights = storage.read_model(path)
+    target = choose_device(device)
+    dtype = choose_dtype(target, precision)
+    try:
+        # Building a network draws random numbers, which are the caller's to keep.
+        with torch.random.fork_rng(devices=[]):
+            model = model_class(description["kind"]).restore(description["model"], dtype)
+        model.load_state_dict(load_file(weights))
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise FewparseError(
+            f"{path} does not fit the installed fewparse or transformers: {error}"
+        ) from error
+    return Parser(model.to(target), TokenStyle(**description["token_style"]), card)

@@ -1,0 +1,152 @@
+"""The model folder: versioned JSON and safetensors, written whole or not at all. No pickle."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import zlib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from fewparse import __version__
+from fewparse.errors import FewparseError
+from fewparse.files import PathLike, temporary_sibling
+
+FORMAT_VERSION = 1
+MANIFEST, DESCRIPTION, WEIGHTS, CARD = (
+    "model.json",
+    "network.json",
+    "weights.safetensors",
+    "README.md",
+)
+_CHECKED = (DESCRIPTION, WEIGHTS)
+
+
+def check_destination(path: PathLike, *, overwrite: bool) -> None:
+    """Raise now if a model could not be saved at `path` later."""
+    folder = Path(path).resolve()
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        if not all((folder / name).is_file() for name in (MANIFEST, DESCRIPTION)):
+            raise FewparseError(f"{path} exists and is not a model; choose another output folder")
+        if not overwrite:
+            raise FewparseError(f"{path} already holds a model; pass --overwrite to replace it")
+    if Path.cwd().is_relative_to(folder):
+        raise FewparseError(f"{path} is the current folder; give the model a folder of its own")
+    nearest = next(parent for parent in folder.parents if parent.exists())
+    probe = temporary_sibling(nearest / folder.name)
+    try:
+        probe.mkdir()
+        probe.rmdir()
+    except OSError as error:
+        raise FewparseError(f"cannot write a model to {path}: {error.strerror}") from None
+
+
+def write_model(
+    path: PathLike,
+    card: Mapping[str, Any],
+    description: Mapping[str, Any],
+    write_weights: Callable[[Path], None],
+    *,
+    overwrite: bool,
+) -> None:
+    """Build the folder beside its destination, then move it into place."""
+    check_destination(path, overwrite=overwrite)
+    folder = Path(path).resolve()
+    partial, previous = (
+        temporary_sibling(folder),
+        temporary_sibling(folder).with_suffix(".previous"),
+    )
+    partial.mkdir(parents=True)
+    try:
+        write_weights(partial / WEIGHTS)
+        (partial / DESCRIPTION).write_text(json.dumps(description), "utf-8")
+        (partial / WEIGHTS).chmod((partial / DESCRIPTION).stat().st_mode)
+        (partial / CARD).write_text(f"# A fewparse model\n\n```\n{summary(card)}\n```\n", "utf-8")
+        checksums = {name: _checksum(partial / name) for name in _CHECKED}
+        manifest = {
+            "format": FORMAT_VERSION,
+            "fewparse": __version__,
+            "card": card,
+            "crc32": checksums,
+        }
+        (partial / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
+        for file in partial.iterdir():
+            with file.open("rb+") as handle:
+                os.fsync(handle.fileno())
+        if folder.exists():
+            folder.rename(previous)
+        partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+        if previous.exists() and not folder.exists():
+            previous.rename(folder)
+    if previous.exists():
+        # Whatever else the user kept beside the old model stays.
+        for entry in previous.iterdir():
+            if not (folder / entry.name).exists():
+                entry.rename(folder / entry.name)
+        shutil.rmtree(previous)
+
+
+def _read_manifest(path: PathLike) -> dict[str, Any]:
+    file = Path(path) / MANIFEST
+    if not file.is_file():
+        raise FewparseError(f"{path} is not a model folder: it has no {MANIFEST}")
+    try:
+        manifest: dict[str, Any] = json.loads(file.read_bytes())
+        if manifest["format"] <= FORMAT_VERSION:
+            summary(manifest["card"])
+            return manifest | {"crc32": {name: manifest["crc32"][name] for name in _CHECKED}}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise FewparseError(f"{file} is damaged; copy or train the model again") from None
+    raise FewparseError(
+        f"{path} was saved by a newer fewparse (format {manifest['format']}); upgrade"
+    )
+
+
+def read_model(path: PathLike) -> tuple[dict[str, Any], dict[str, Any], Path]:
+    """The card, the description and the weights file, once they are known to be as saved."""
+    manifest, folder = _read_manifest(path), Path(path)
+    for name, checksum in manifest["crc32"].items():
+        if not (folder / name).is_file() or _checksum(folder / name) != checksum:
+            raise FewparseError(
+                f"{folder / name} is missing, cut short or changed; copy the model again"
+            )
+    return manifest["card"], json.loads((folder / DESCRIPTION).read_bytes()), folder / WEIGHTS
+
+
+def info(path: PathLike) -> dict[str, Any]:
+    """A saved model's card: what it predicts, and what it was trained on. Does not load the model."""
+    manifest = _read_manifest(path)
+    size = sum((Path(path) / name).stat().st_size for name in _CHECKED)
+    saved = {"format": manifest["format"], "fewparse": manifest["fewparse"], "bytes": size}
+    return {**manifest["card"], "saved": saved}
+
+
+def summary(card: Mapping[str, Any]) -> str:
+    """A card in a few lines."""
+    data = card["data"]
+    trees = f"{data['labeled_trees']:,} ({data['training_trees']:,} for training, {data['dev_trees']:,} dev)"
+    rows = {
+        "model": card["model"],
+        "outside pretraining": card["pretraining"] or "none",
+        "labelled trees used": trees,
+        "plain sentences used": f"{data['sentences_used']:,} of {data['sentences']:,} given",
+        "labels": " ".join(card["labels"]) or "none (plain brackets)",
+        "tags": " ".join(card["tags"]) or "none",
+        "training": "; ".join(card["stages"]),
+        "run": ", ".join(f"{key} {value}" for key, value in card["run"].items()),
+    }
+    if card["dev_f1"] is not None:
+        rows["dev F1, unlabeled"] = f"{card['dev_f1']:.2f}"
+    return "\n".join(f"{name:<21} {value}" for name, value in rows.items())
+
+
+def _checksum(file: Path) -> int:
+    value = 0
+    with file.open("rb") as handle:
+        while block := handle.read(1 << 20):
+            value = zlib.crc32(block, value)
+    return value

@@ -1,0 +1,1 @@
+"""The training loop, and the recipes that are made of it."""

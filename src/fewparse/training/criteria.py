@@ -1,0 +1,37 @@
+"""Ways to choose between checkpoints."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from fewparse.models.base import Model
+from fewparse.scoring.score import Score, score_pairs
+from fewparse.trees.tree import Tree
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """Maps a model to a number, and says how many labelled trees that takes."""
+
+    name: str
+    measure: Callable[[Model], float]
+    higher_is_better: bool
+    labeled_trees: int
+
+    def best(self, history: Sequence[dict[str, float]]) -> dict[str, float]:
+        """The best of the checks so far; of equals, the latest."""
+        sign = 1 if self.higher_is_better else -1
+        return max(reversed(history), key=lambda check: sign * check[self.name])
+
+
+def evaluate(model: Model, gold: Sequence[Tree]) -> Score:
+    """The default score of a model on trees."""
+    return score_pairs(zip(gold, model.parse([tree.words for tree in gold]), strict=True))
+
+
+def f1_on(gold: Sequence[Tree], name: str = "dev F1", *, labeled: bool = True) -> Criterion:
+    """Unlabeled F1 on trees, which count in the budget unless a parser made them."""
+    return Criterion(
+        name, lambda model: evaluate(model, gold).unlabeled.f1, True, len(gold) * labeled
+    )

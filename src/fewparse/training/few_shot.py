@@ -1,0 +1,160 @@
+"""The default recipe: a span parser from a few trees, subtree substitution and self-training."""
+
+from __future__ import annotations
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import cycle, islice
+from typing import Annotated
+
+import torch
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from fewparse.encoders.base import Encoder
+from fewparse.models.span.model import Loss, SpanConfig, SpanModel
+from fewparse.scoring.score import Score
+from fewparse.text.batching import shuffled_batches
+from fewparse.training import streams
+from fewparse.training.criteria import evaluate
+from fewparse.training.data import Data
+from fewparse.training.loop import Stage, fit, snapshot, warm_up_and_decay
+from fewparse.training.run import Run
+from fewparse.training.self_training import label, most_confident
+from fewparse.training.settings import Settings
+from fewparse.trees.substitution import Method
+from fewparse.trees.tree import Tree
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+# The step counts are for about this many words of trees, and grow with the root of any more.
+_TYPICAL_WORDS = 1_500
+# Substitution fills whatever updates remain once each given tree has been seen this often.
+_PASSES_OVER_GOLD = 4
+_MOST_PASSES_OVER_TEXT = 6
+_TEXT_LENGTHS = range(3, 61)
+_SIGNIFICANCE = 0.05
+
+
+class FewShotSettings(Settings):
+    """The defaults are those of `--effort standard`."""
+
+    loss: Loss = "crf"
+    steps: PositiveInt = 250
+    batch_size: PositiveInt = 160
+    learning_rate: PositiveFloat = 1e-3
+    head_learning_rate: PositiveFloat = 2e-3
+    adapter_rank: PositiveInt = 16
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.35
+    threshold: Share = 0.35
+    substitution: Share = 0.9
+    substitution_method: Method = "same-label"
+    rounds: NonNegativeInt = 4
+    round_sentences: PositiveInt = 2_300
+    round_steps: PositiveInt = 650
+    keep: Annotated[float, Field(gt=0, le=1)] = 0.7
+    gold_share: Share = 0.25
+
+
+EFFORT_SETTINGS = {
+    "quick": {"steps": 200, "rounds": 1, "round_sentences": 600, "round_steps": 200},
+    "standard": {},
+    "thorough": {"steps": 400, "rounds": 8, "round_sentences": 6_000, "round_steps": 1_800},
+}
+
+
+def train_few_shot(data: Data, settings: FewShotSettings, encoder: Encoder, run: Run) -> SpanModel:
+    """Train on the trees, then for some rounds on the parser's own most confident output as well."""
+    config = SpanConfig.of(
+        data.trees, loss=settings.loss, threshold=settings.threshold, dropout=settings.dropout
+    )
+    model = SpanModel(config, encoder).to(run.device)
+    recipe = _Recipe(model, data, settings, run)
+    recipe.learn_from_trees()
+    labeled = {tree.words for tree in data.trees}
+    text = [words for words in dict.fromkeys(data.text) if len(words) in _TEXT_LENGTHS]
+    text = [words for words in text if words not in labeled]
+    count, unparsed = min(settings.round_sentences, len(text)), cycle(text)
+    for number in range(1, settings.rounds + 1 if text else 0):
+        name = f"Round {number} of {settings.rounds}"
+        parsed = label(model, list(islice(unparsed, count)), f"{name}: parsing text", run)
+        recipe.learn_from_text(f"{name}: learning", most_confident(parsed, settings.keep))
+    if text and settings.rounds:
+        run.stages.append(f"{settings.rounds} x self-training on {count:,} sentences")
+        run.sentences_used = max(run.sentences_used, min(len(text), settings.rounds * count))
+    recipe.let_dev_trees_choose()
+    return model
+
+
+class _Recipe:
+    def __init__(self, model: SpanModel, data: Data, settings: FewShotSettings, run: Run) -> None:
+        self.model, self.data, self.settings, self.run = model, data, settings, run
+        words = sum(map(len, data.trees))
+        self.growth = max(1.0, words / _TYPICAL_WORDS) ** 0.5
+        self.steps = round(settings.steps * self.growth)
+        unchanged = _PASSES_OVER_GOLD * words / (self.steps * settings.batch_size)
+        self.substitution = min(settings.substitution, max(0.3, 1 - unchanged))
+        self.candidates: list[tuple[str, Score, dict[str, torch.Tensor]]] = []
+
+    def learn_from_trees(self) -> None:
+        name = "Learning from the trees"
+        self._fit(name, self._gold_stream(self.run.random(name)), self.steps)
+        self.run.stages.append(f"{self.steps:,} updates on the trees")
+
+    def learn_from_text(self, name: str, parsed: list[Tree]) -> None:
+        settings, gold, rng = self.settings, self.data.trees, self.run.random(name)
+        # Gold trees make up over a third of the parts, so that their phrases meet new contexts.
+        parts = parsed + gold * max(1, 2 * len(parsed) // (3 * len(gold)))
+        text = streams.with_substitution(
+            parsed, parts, min(0.8, settings.substitution), settings.substitution_method, rng
+        )
+        # The more trees there are, the more they deserve to be heard over the parser's guesses.
+        odds = settings.gold_share * self.growth
+        gold_share = odds / (odds + 1 - settings.gold_share)
+        enough = _MOST_PASSES_OVER_TEXT * sum(map(len, parsed)) // settings.batch_size
+        steps = min(
+            round(settings.round_steps * self.growth**0.25), settings.steps // 4 + enough + 1
+        )
+        self._fit(name, streams.mixture(text, self._gold_stream(rng), gold_share, rng), steps)
+
+    def let_dev_trees_choose(self) -> None:
+        """A few dev trees say little, so an earlier model must beat the last one significantly."""
+        if self.candidates:
+            name, best, weights = max(self.candidates, key=lambda item: item[1].unlabeled.f1)
+            if best.against(self.candidates[-1][1])["unlabeled"].p_value < _SIGNIFICANCE:
+                self.model.load_state_dict(weights, strict=False)
+                self.run.stages.append(f"the dev trees chose the model after {name!r}")
+
+    def _gold_stream(self, rng: random.Random) -> Iterator[Tree]:
+        trees, method = self.data.trees, self.settings.substitution_method
+        return streams.with_substitution(trees, trees, self.substitution, method, rng)
+
+    def _fit(self, name: str, trees: Iterator[Tree], steps: int) -> None:
+        model, settings, run = self.model, self.settings, self.run
+        groups = defaultdict(list)
+        for key, parameter in model.named_parameters():
+            if parameter.requires_grad:
+                groups[_rate(key, settings)].append(parameter)
+        optimizer = torch.optim.AdamW(
+            [{"params": group, "lr": rate} for rate, group in groups.items()],
+            betas=(0.9, 0.98),
+            fused=True,
+        )
+        rng = run.random(f"{name}/batches")
+        batches = shuffled_batches(
+            trees, lambda tree: model.size(tree.words), settings.batch_size, rng
+        )
+        fit(model, batches, Stage(name, steps, optimizer, warm_up_and_decay(steps), clip=1.0), run)
+        if self.data.dev:
+            result = evaluate(model, self.data.dev)
+            run.history[name][-1]["dev F1"] = result.unlabeled.f1
+            run.progress.note(f"Dev F1: {result.unlabeled.f1:.2f} unlabeled")
+            self.candidates.append((name, result, snapshot(model)))
+
+
+def _rate(parameter: str, settings: FewShotSettings) -> float:
+    if parameter.endswith("layer_weights"):
+        return 10 * settings.learning_rate
+    return (
+        settings.learning_rate if parameter.startswith("encoder.") else settings.head_learning_rate
+    )

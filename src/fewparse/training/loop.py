@@ -1,0 +1,151 @@
+"""The one training loop."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from fewparse.errors import FewparseError
+from fewparse.models.base import Model
+from fewparse.training.criteria import Criterion
+from fewparse.training.run import Run
+from fewparse.trees.tree import Tree
+
+SECONDS_BETWEEN_CHECKPOINTS = 60.0
+
+History = list[dict[str, float]]
+Rate = Callable[[int, History], float]
+"""The factor on the learning rates, given the updates made and the checks so far."""
+
+
+def warm_up_and_decay(steps: int, warm_up: float = 0.1) -> Rate:
+    """Rise linearly over the share `warm_up` of the updates, then fall linearly to nothing."""
+    return lambda step, _: min(
+        (step + 1) / (warm_up * steps), (steps - step) / ((1 - warm_up) * steps), 1
+    )
+
+
+@dataclass(frozen=True)
+class Stage:
+    """How to train one model."""
+
+    name: str
+    steps: int
+    optimizer: torch.optim.Optimizer
+    rate: Rate = lambda step, history: 1.0
+    clip: float = math.inf
+    criteria: Sequence[Criterion] = ()
+    """All are recorded at every check. The first, if any, chooses the weights that are kept."""
+    check_every: int | None = None
+
+
+@dataclass
+class _State:
+    step: int = 0
+    losses: list[float] = field(default_factory=list)
+    history: History = field(default_factory=list)
+    best: dict[str, Tensor] = field(default_factory=dict)
+
+
+def changing_weights(model: nn.Module) -> dict[str, Tensor]:
+    """The model's own tensors that training can change."""
+    frozen = {
+        name for name, p in model.named_parameters(remove_duplicate=False) if not p.requires_grad
+    }
+    return {name: tensor for name, tensor in model.state_dict().items() if name not in frozen}
+
+
+def snapshot(model: nn.Module) -> dict[str, Tensor]:
+    """A copy of the changing weights, for `load_state_dict(..., strict=False)`."""
+    return {name: tensor.clone() for name, tensor in changing_weights(model).items()}
+
+
+def fit(model: Model, batches: Iterable[Sequence[Tree]], stage: Stage, run: Run) -> None:
+    """Train `model` in place, from the stage's checkpoint if there is one.
+
+    `batches` must be the same stream each time, since a resumed run skips those it has used.
+    """
+    optimizer = stage.optimizer
+    base_rates = [group["lr"] for group in optimizer.param_groups]
+    parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+    state = _resume(model, stage, run)
+    run.progress.start(stage.name, stage.steps)
+    run.progress.advance(state.step)
+    saved_at = time.monotonic()
+    for batch in islice(batches, state.step, stage.steps):
+        run.seed_torch(f"{stage.name}/{state.step}")
+        for group, base_rate in zip(optimizer.param_groups, base_rates, strict=True):
+            group["lr"] = base_rate * stage.rate(state.step, state.history)
+        if not model.training:
+            model.train()
+        loss = model.loss(batch)
+        loss.backward()
+        norm = nn.utils.clip_grad_norm_(parameters, stage.clip, foreach=True)
+        if not math.isfinite(loss.item() + norm.item()):
+            kept = f" The last good checkpoint is in {run.checkpoints}" if run.checkpoints else ""
+            raise FewparseError(
+                f"the loss is not finite at update {state.step + 1} of {stage.name!r}. "
+                f"Try a lower learning_rate.{kept}"
+            )
+        optimizer.step()
+        optimizer.zero_grad()
+        state.step += 1
+        state.losses.append(loss.item())
+        run.progress.advance()
+        if state.step == stage.steps or state.step % (stage.check_every or stage.steps) == 0:
+            _check(model, stage, state)
+        if state.step == stage.steps or time.monotonic() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
+            _save(model, stage, state, run)
+            saved_at = time.monotonic()
+    model.load_state_dict(state.best, strict=False)
+    model.eval()
+    run.history[stage.name] = state.history
+
+
+def _check(model: Model, stage: Stage, state: _State) -> None:
+    check = {"step": state.step, "loss": sum(state.losses) / len(state.losses)}
+    check |= {criterion.name: criterion.measure(model.eval()) for criterion in stage.criteria}
+    state.history.append(check)
+    state.losses.clear()
+    if stage.criteria and stage.criteria[0].best(state.history) is check:
+        state.best = snapshot(model)
+
+
+def _save(model: Model, stage: Stage, state: _State, run: Run) -> None:
+    if not all(tensor.isfinite().all() for tensor in changing_weights(model).values()):
+        return
+    parts: dict[str, dict[str, Tensor]] = {"model": changing_weights(model), "best": state.best}
+    if state.step < stage.steps:
+        parts |= {
+            str(index): values for index, values in stage.optimizer.state_dict()["state"].items()
+        }
+    tensors = {
+        f"{part}/{name}": tensor
+        for part, values in parts.items()
+        for name, tensor in values.items()
+    }
+    run.save(
+        stage.name, tensors, {"step": state.step, "losses": state.losses, "history": state.history}
+    )
+
+
+def _resume(model: Model, stage: Stage, run: Run) -> _State:
+    saved = run.restore(stage.name)
+    if saved is None:
+        return _State()
+    parts: dict[str, dict[str, Any]] = {"model": {}, "best": {}}
+    for key, tensor in saved[0].items():
+        part, name = key.split("/", 1)
+        parts.setdefault(part, {})[name] = tensor
+    model.load_state_dict(parts.pop("model"), strict=False)
+    state = _State(**saved[1], best=parts.pop("best"))
+    moments = {int(index): values for index, values in parts.items()}
+    stage.optimizer.load_state_dict(stage.optimizer.state_dict() | {"state": moments})
+    return state

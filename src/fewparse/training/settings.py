@@ -1,0 +1,51 @@
+"""Checked settings, from TOML files and `KEY=VALUE` pairs."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import tomllib
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from fewparse.errors import FewparseError, InputError
+from fewparse.files import PathLike, read_lines, source_name
+
+EFFORTS = ("quick", "standard", "thorough")
+
+
+class Settings(BaseModel):
+    """A recipe's settings. Unknown keys are errors."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any]) -> Self:
+        """Build the settings, or say which one is wrong."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            fault = error.errors()[0]
+        key = str(fault["loc"][0]) if fault["loc"] else "settings"
+        if fault["type"] != "extra_forbidden":
+            raise FewparseError(f"bad value {fault['input']!r} for {key}: {fault['msg'].lower()}")
+        close = difflib.get_close_matches(key, cls.model_fields, 1)
+        advice = (
+            f"did you mean {close[0]}?" if close else f"choose from {', '.join(cls.model_fields)}"
+        )
+        raise FewparseError(f"unknown setting {key!r}; {advice}")
+
+
+def read_config(path: PathLike, encoding: str = "utf-8") -> dict[str, Any]:
+    """The keys and values of a TOML file."""
+    lines = list(read_lines(path, encoding))
+    try:
+        return tomllib.loads("\n".join(lines))
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"line (\d+)", str(error))
+        problem = f'{error}. Lines look like: steps = 300, or with straight quotes: loss = "crf"'
+        raise InputError(
+            source_name(path), int(place[1]) if place else len(lines), problem
+        ) from None

@@ -1,0 +1,107 @@
+import pytest
+import tiny
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fewparse import Tree, read_trees
+from fewparse.text.english import is_english
+from fewparse.text.tokenizer import Tokenizer, TokenStyle
+
+ENGLISH = TokenStyle(english_clitics=True)
+
+
+def tokens(line, style):
+    return " ".join(line[start:end] for start, end in Tokenizer(style)(line))
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("I don't know Mr. O’Neil’s dog.", "I do n't know Mr. O’Neil ’s dog ."),
+        ('"We cannot," she said (twice)...', '" We can not , " she said ( twice ) ...'),
+        ("It costs $3,000.50, i.e. 5% at 3:30.", "It costs $ 3,000.50 , i.e. 5 % at 3:30 ."),
+        ("The U.S. Navy left. Then AT&T came!", "The U.S. Navy left . Then AT&T came !"),
+        (
+            "See https://example.org/a?b=1, or a@example.org.",
+            "See https://example.org/a?b=1 , or a@example.org .",
+        ),
+        (
+            "The boys' well-known and/or old dog--Rex",
+            "The boys ' well-known and / or old dog -- Rex",
+        ),
+        ("😀 時間がない。", "😀 時間 が ない 。"),
+    ],
+)
+def test_ordinary_text(line, expected):
+    assert tokens(line, ENGLISH) == expected
+    assert tokens(expected, ENGLISH) == expected
+
+
+def test_text_that_is_already_segmented_stays_so():
+    assert (
+        tokens("時 が 判定 を 下し て くれる だろう 。", TokenStyle())
+        == "時 が 判定 を 下し て くれる だろう 。"
+    )
+
+
+@pytest.mark.parametrize(
+    ("tree", "line", "expected"),
+    [
+        ("(NP (NN sea) (HYPH -) (NN salt))", "well-known", "well - known"),
+        ("(NP (NN sea) (: -) (NN salt))", "well-known", "well-known"),
+        ("(S (D the) (V don't))", "it's", "it's"),
+        ("(NP (D l') (N eau))", "d'abord qu’il", "d' abord qu’ il"),
+        ("(IP (V 行く) (MD だろう))", "来るだろう", "来る だろう"),
+    ],
+)
+def test_the_style_comes_from_the_trees(tree, line, expected):
+    assert tokens(line, TokenStyle.of([Tree.from_string(tree)])) == expected
+
+
+@given(st.text() | st.text("a'n t.-/&’:1@w渡"), st.booleans(), st.booleans())
+def test_every_character_is_in_one_token(line, clitics, elisions):
+    offsets = Tokenizer(TokenStyle("-/", clitics, elisions, ("a.", "'n")))(line)
+    assert all(start < end for start, end in offsets)
+    covered = [index for start, end in offsets for index in range(start, end)]
+    assert covered == [index for index, letter in enumerate(line) if not letter.isspace()]
+
+
+def test_english_is_recognised():
+    assert is_english(tree.words for tree in read_trees(tiny.SAMPLE / "train.trees"))
+    assert not is_english(
+        [
+            [
+                "Het",
+                "was",
+                "in",
+                "de",
+                "tuin",
+                ",",
+                "en",
+                "dat",
+                "is",
+                "waar",
+                "we",
+                "the",
+                "Beatles",
+                "zagen",
+                "die",
+                "dag",
+                "in",
+                "mei",
+                "met",
+                "haar",
+                "broer",
+            ]
+        ]
+    )
+    assert not is_english([["時", "が"]])
+
+
+@pytest.mark.parametrize("corpus", ["masc", "gum", "craft", "icepahc", "keyaki"])
+def test_the_language_of_real_treebanks(shared, corpus):
+    trees = read_trees(shared / "data" / corpus / "dev.trees")
+    found = {
+        is_english(tree.words for tree in trees[start : start + 400 : 20]) for start in range(20)
+    }
+    assert found == {corpus in ("masc", "gum", "craft")}

@@ -1,0 +1,168 @@
+import random
+
+import pytest
+import tiny
+import torch
+
+from fewparse import FewparseError, Progress, format_tree, read_trees, score
+from fewparse.training import loop
+
+TREES, TEXT, TEST = (tiny.SAMPLE / name for name in ("train.trees", "text.txt", "test.trees"))
+
+
+def same_weights(first, second):
+    ours, theirs = first.model.state_dict(), second.model.state_dict()
+    return all(torch.equal(ours[name], theirs[name]) for name in ours)
+
+
+def test_a_seed_reproduces_and_the_caller_is_left_alone(train, capfd):
+    states = random.getstate(), torch.get_rng_state()
+    first, again, other = (train(text=TEXT, seed=seed) for seed in (1, 1, 2))
+    assert same_weights(first, again)
+    assert not same_weights(first, other)
+    assert random.getstate() == states[0]
+    assert torch.equal(torch.get_rng_state(), states[1])
+    assert capfd.readouterr() == ("", "")
+
+
+class Interrupter(Progress):
+    def __init__(self, after):
+        self.left, self.notes = after, []
+
+    def advance(self, steps=1):
+        self.left -= steps
+        if self.left < 0:
+            raise KeyboardInterrupt
+
+    def note(self, message):
+        self.notes.append(message)
+
+
+@pytest.mark.parametrize("after", [2, 10, 24, 48])
+def test_an_interrupted_run_resumes_to_the_same_model(train, tmp_path, monkeypatch, after):
+    monkeypatch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    options = {"text": TEXT, "dev": TEST, "settings": {"rounds": 2}}
+    with pytest.raises(KeyboardInterrupt):
+        train(output=tmp_path / "m", progress=Interrupter(after), **options)
+    watcher = Interrupter(10**6)
+    assert same_weights(train(output=tmp_path / "m", progress=watcher, **options), train(**options))
+    assert watcher.notes[0].startswith("Resuming")
+    assert [path.name for path in tmp_path.iterdir()] == ["m"]
+
+
+def test_a_loss_that_is_not_finite_stops_the_run(train, tmp_path):
+    with pytest.raises(FewparseError, match="not finite"):
+        train(settings={"head_learning_rate": 1e30, "steps": 20}, output=tmp_path / "m")
+    assert not (tmp_path / "m").exists()
+
+
+def test_the_card_counts_everything_used(train):
+    card = train(text=["Gulls followed us.", "", "Gulls followed us.", "No."], dev=TEST).card
+    assert (
+        card["data"]["labeled_trees"],
+        card["data"]["sentences"],
+        card["data"]["sentences_used"],
+    ) == (120, 3, 1)
+    assert card["dev_f1"] > 0
+
+
+def test_dev_trees_overrule_a_round_that_does_clear_harm(train):
+    # The students learn from one sentence, and never see the trees.
+    settings = {
+        "steps": 120,
+        "gold_share": 0,
+        "round_steps": 30,
+        "head_learning_rate": 0.02,
+        "substitution": 0,
+    }
+    parser = train(text=["a b c"], dev=TEST, settings=settings)
+    first, last = (checks[-1]["dev F1"] for checks in parser.card["history"].values())
+    assert first > last
+    assert parser.card["dev_f1"] == pytest.approx(first, abs=1)
+
+
+@pytest.mark.parametrize("notation", ["no-tags", "unlabeled", "square-unlabeled"])
+def test_trees_without_tags_or_labels_train(train, write, notation):
+    path = write("a", "\n".join(format_tree(tree, notation) for tree in read_trees(TREES)))
+    tree = train(path, text=TEXT).parse("The tide turned.")
+    assert (tree.tags, tree.is_labeled) == (None, notation == "no-tags")
+    assert (
+        read_trees(write("b", format_tree(tree, notation)), notation=notation)[0].spans
+        == tree.spans
+    )
+
+
+def test_odd_trees_train(train, write):
+    path = write("a", "(UH Ahoy)\n(TOP (X (: ...)))\n( (NP (N a)) (NP (N b)))")
+    assert train([path, write("b", "((c d) e)")], text=TEXT).parse("Ahoy").words == ("Ahoy",)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("{empty}", "empty: there are no trees"),
+        ("{text}", "text.txt:1: expected a bracketed tree"),
+        ("{trees} --text {trees}", "holds trees"),
+        ("{trees} --text {empty}", "empty: there are no sentences"),
+        ("{trees} --text missing.txt", "missing.txt: no such file"),
+        ("{trees} -o {model}", "--overwrite"),
+        ("{trees} -o {empty}/model", "cannot write"),
+        ("{trees} --set step=3", "did you mean steps"),
+        ("{trees} --set steps=-3", "bad value '-3' for steps"),
+        ("{trees} --set steps", "KEY=VALUE"),
+        ("{trees} --config {config}", "config:2: "),
+        ("{trees} --effort hard", "unknown effort"),
+        ("{trees} --device abacus", "not available"),
+        ("{trees} --encoding abacus", "unknown encoding"),
+        ("{trees}", "cannot load the encoder"),
+    ],
+)
+def test_mistakes_are_caught_before_the_long_work(run, write, model, tmp_path, arguments, message):
+    files = {"trees": TREES, "text": TEXT, "model": model, "empty": write("empty", "")}
+    files["config"] = write("config", "steps = 3\nloss = crf")
+    given = [part.format(**files) for part in arguments.split()]
+    result = run("train", "-o", tmp_path / "new", "--encoder", tmp_path, *given)
+    assert result.returncode == 1
+    assert message in result.stderr
+
+
+def test_an_encoder_that_cannot_be_downloaded_says_what_to_do(spawn, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    result = spawn("train", TREES, "-o", tmp_path / "m")
+    assert "hf download FacebookAI/roberta-base" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_train_command(run, write, tiny_encoder, tmp_path):
+    config = write("config", "\ufeffsteps = 9\r\nrounds = 0 # none\r\n")
+    result = run(
+        "train",
+        TREES,
+        "-o",
+        tmp_path / "m",
+        "--encoder",
+        tiny_encoder,
+        "--config",
+        config,
+        "--set",
+        "steps=2",
+    )
+    assert "2 updates on the trees" in result.stdout
+    assert "70 (70 for training, 0 dev)" in result.stdout
+    assert "Learning from the trees" in result.stderr
+
+
+def test_the_demo_spares_files_that_are_not_its_own(run, write, tmp_path):
+    mine = write("train.trees", "mine")
+    assert run("demo", "-o", tmp_path).returncode == 1
+    assert mine.read_text() == "mine"
+
+
+def test_the_demo_with_a_real_pretrained_encoder(run, tmp_path):
+    settings = ["--set", "steps=100", "--set", "round_steps=100", "--set", "round_sentences=150"]
+    result = run(
+        "demo", "-o", tmp_path, "--encoder", "distilbert/distilbert-base-uncased", *settings
+    )
+    assert "model-labelled" in result.stdout, result.stderr
+    assert score(TEST, tmp_path / "predicted.trees").labeled.f1 > 75

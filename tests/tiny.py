@@ -1,0 +1,57 @@
+"""Tiny, randomly initialised encoders, with tokenizers trained on the package's sample."""
+
+from pathlib import Path
+
+import torch
+import transformers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
+
+import fewparse
+
+SAMPLE = Path(fewparse.__file__).with_name("sample")
+SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
+SIZES = {
+    "hidden_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "intermediate_size": 64,
+}
+FAST = {"steps": 3, "rounds": 1, "round_steps": 3, "round_sentences": 20}
+
+
+def make_tokenizer(kind):
+    options = {"vocab_size": 600, "special_tokens": SPECIAL, "show_progress": False}
+    if kind == "bytes":
+        tokenizer = Tokenizer(models.BPE())
+        tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+        trainer = trainers.BpeTrainer(
+            initial_alphabet=pre_tokenizers.ByteLevel.alphabet(), **options
+        )
+    else:
+        tokenizer = Tokenizer(models.BPE(unk_token="<unk>"))
+        tokenizer.normalizer = normalizers.BertNormalizer()
+        tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+        trainer = trainers.BpeTrainer(**options)
+    tokenizer.train([str(SAMPLE / "text.txt")], trainer)
+    tokenizer.post_processor = processors.TemplateProcessing(
+        "<s> $A </s>", None, [("<s>", 0), ("</s>", 2)]
+    )
+    return tokenizer
+
+
+def make_encoder(folder, architecture="roberta", tokenizer="bytes"):
+    backend = make_tokenizer(tokenizer)
+    fast = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend, unk_token="<unk>", pad_token="<pad>"
+    )
+    fast.save_pretrained(folder)
+    config = transformers.AutoConfig.for_model(
+        architecture,
+        vocab_size=backend.get_vocab_size(),
+        max_position_embeddings=66,
+        pad_token_id=1,
+        **SIZES,
+    )
+    torch.manual_seed(0)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    return folder
