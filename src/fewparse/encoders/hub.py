@@ -15,6 +15,9 @@ from transformers.utils import logging
 from fewparse.encoders.subwords import Subwords
 from fewparse.errors import FewparseError
 
+# At sentence lengths the fused kernel gains nothing, and on a CPU its backward pass is slow.
+_ATTENTION = "eager"
+
 
 @contextmanager
 def _quiet() -> Iterator[None]:
@@ -55,8 +58,7 @@ def fetch(name: str, dtype: torch.dtype) -> tuple[Any, Subwords]:
                 dtype=dtype,
                 trust_remote_code=False,
                 output_loading_info=True,
-                # The fused kernel's backward pass is several times slower on a CPU.
-                attn_implementation="eager",
+                attn_implementation=_ATTENTION,
             )
     except Exception as error:  # The hub's client raises many unrelated types.
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
@@ -81,6 +83,6 @@ def build(config: dict[str, Any], dtype: torch.dtype) -> Any:
     with _quiet(), no_init_weights():
         settings = transformers.AutoConfig.for_model(**config)
         network = _network_class(settings).from_config(
-            settings, dtype=dtype, trust_remote_code=False
+            settings, dtype=dtype, trust_remote_code=False, attn_implementation=_ATTENTION
         )
     return _without_pooler(network)

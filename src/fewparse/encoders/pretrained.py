@@ -56,8 +56,6 @@ class PretrainedEncoder(Encoder):
         merge_adapters(self.backbone)
         for parameter in self.backbone.parameters():
             parameter.copy_(parameter.to(_STORED_DTYPE))
-        # Attention as a loaded model has it, so that the two parse alike.
-        self.backbone.set_attn_implementation(self.backbone.get_correct_attn_implementation(None))
 
     def stored_weights(self) -> dict[str, Tensor]:
         halved = {

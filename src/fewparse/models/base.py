@@ -14,8 +14,9 @@ from fewparse.progress import Progress
 from fewparse.text.batching import by_size
 from fewparse.trees.tree import Tree
 
-# Large enough for fast matrix products, and on a CPU small enough to stay in its cache.
-_BATCH_POSITIONS = {"cpu": 768, "cuda": 16_384}
+# Positions in a batch, and the share of padding allowed. Padding changes how attention rounds, so
+# a CPU, which loses nothing by small batches, pads nothing: a tree is the same in any company.
+_CPU_BATCHES, _GPU_BATCHES = (1024, 0.0), (16_384, 0.25)
 
 
 class Model(nn.Module, ABC):
@@ -64,10 +65,12 @@ class Model(nn.Module, ABC):
         """Parse any number of sentences, in batches of similar length, and keep their order."""
         distinct = list(dict.fromkeys(map(tuple, sentences)))
         parsed: dict[tuple[str, ...], Tree] = {}
-        budget = batch_size or _BATCH_POSITIONS.get(self.device.type, _BATCH_POSITIONS["cpu"])
+        budget, slack = _CPU_BATCHES if self.device.type == "cpu" else _GPU_BATCHES
         self.eval()
         with torch.inference_mode():
-            for indices in by_size([self.size(words) for words in distinct], budget, slack=0.25):
+            for indices in by_size(
+                [self.size(words) for words in distinct], batch_size or budget, slack
+            ):
                 batch = [distinct[index] for index in indices]
                 parsed.update(zip(batch, self.predict(batch), strict=True))
                 if progress:

@@ -49,17 +49,17 @@ class FewShotSettings(Settings):
     threshold: Share = 0.35
     substitution: Share = 0.9
     substitution_method: Method = "same-label"
-    rounds: NonNegativeInt = 4
+    rounds: NonNegativeInt = 5
     round_sentences: PositiveInt = 2_300
-    round_steps: PositiveInt = 650
+    round_steps: PositiveInt = 700
     keep: Annotated[float, Field(gt=0, le=1)] = 0.7
     gold_share: Share = 0.25
 
 
 EFFORT_SETTINGS = {
-    "quick": {"steps": 200, "rounds": 1, "round_sentences": 600, "round_steps": 200},
+    "quick": {"steps": 180, "rounds": 1, "round_sentences": 700, "round_steps": 280},
     "standard": {},
-    "thorough": {"steps": 400, "rounds": 8, "round_sentences": 6_000, "round_steps": 1_800},
+    "thorough": {"steps": 400, "rounds": 10, "round_sentences": 5_000, "round_steps": 1_500},
 }
 
 

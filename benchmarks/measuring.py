@@ -1,0 +1,42 @@
+"""What the benchmarks share."""
+
+import os
+import subprocess
+import sys
+import time
+from typing import NamedTuple
+
+FEWPARSE = [sys.executable, "-m", "fewparse"]
+
+
+class Process(NamedTuple):
+    seconds: float
+    peak_mb: float
+    output: str
+
+
+def run_process(*command):
+    """Time a whole process and read its peak memory. POSIX only."""
+    started = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {command}")
+    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Process(time.perf_counter() - started, peak, output)
+
+
+def best_seconds(function, repeats=3):
+    """The shortest of some calls, after one to warm up."""
+    function()
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def peer_missing(name):
+    return f"This benchmark compares with {name}. Install the peers: pip install -e '.[bench]'"
