@@ -9,7 +9,7 @@ from fewparse import Tree, load, read_trees
 from fewparse.encoders import hub
 from fewparse.encoders.adapters import add_adapters, merge_adapters
 from fewparse.encoders.pretrained import PretrainedEncoder
-from fewparse.models.span import scorer
+from fewparse.models.span import all_spans, biaffine
 from fewparse.models.span.losses import crf_loss, margin_loss
 
 GOLD = [(0, 4, 1), (0, 1, 2), (1, 3, 0)]
@@ -67,9 +67,12 @@ def test_margin_loss_equals_label_aware_cky(seed):
 
 def test_scoring_spans_in_blocks_changes_nothing(monkeypatch):
     torch.manual_seed(0)
-    network, words = scorer.SpanScorer(8, 3, dropout=0), torch.randn(2, 9, 8, requires_grad=True)
+    network, words = (
+        biaffine.BiaffineScorer(8, 3, dropout=0),
+        torch.randn(2, 9, 8, requires_grad=True),
+    )
     whole = network(words, torch.tensor([9, 4]), torch.float32)[0].triu(1)
-    monkeypatch.setattr(scorer, "_SPANS_AT_ONCE", 60)
+    monkeypatch.setattr(all_spans, "_SPANS_AT_ONCE", 40)
     blocks = network(words, torch.tensor([9, 4]), torch.float32)[0].triu(1)
     assert_same_value_and_gradients(blocks, whole, [words])
 

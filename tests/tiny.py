@@ -55,3 +55,16 @@ def make_encoder(folder, architecture="roberta", tokenizer="bytes"):
     torch.manual_seed(0)
     transformers.AutoModel.from_config(config).save_pretrained(folder)
     return folder
+
+
+PCFG = {"nonterminals": 4, "preterminals": 6, "symbol_width": 16}
+INDUCED = {
+    "prpn": {"embedding_width": 12, "hidden_width": 16, "slots": 3},
+    "on-lstm": {"embedding_width": 20, "hidden_width": 30},
+    "diora": {"width": 12, "vector_width": 10, "negatives": 5, "language_model_epochs": 1},
+    "neural-pcfg": PCFG,
+    "compound-pcfg": PCFG | {"latent_width": 3, "encoder_width": 8},
+    "simple-pcfg": PCFG,
+}
+SCRATCH = FAST | {"width": 16, "language_model_width": 16, "language_model_epochs": 1}
+PAPER = {"width": 16, "layers": 1, "vector_width": 8, "language_model_epochs": 1, "steps": 4, "rounds": 1}

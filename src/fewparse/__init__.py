@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fewparse.errors import FewparseError as FewparseError
     from fewparse.errors import InputError as InputError
+    from fewparse.models.averaging import ensemble as ensemble
     from fewparse.parser import Parser as Parser
     from fewparse.parser import load as load
     from fewparse.progress import Progress as Progress
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from fewparse.scoring.score import score as score
     from fewparse.storage import info as info
     from fewparse.training.demo import demo as demo
+    from fewparse.training.train import self_train as self_train
     from fewparse.training.train import train as train
     from fewparse.trees.reading import read_trees as read_trees
     from fewparse.trees.splitting import split as split
@@ -47,12 +49,14 @@ _MODULES = {
     "convert": "trees.transforms",
     "demo": "training.demo",
     "draw": "scoring.pictures",
+    "ensemble": "models.averaging",
     "evalb": "scoring.evalb",
     "format_tree": "trees.writing",
     "info": "storage",
     "load": "parser",
     "read_trees": "trees.reading",
     "score": "scoring.score",
+    "self_train": "training.train",
     "split": "trees.splitting",
     "train": "training.train",
     "write_trees": "trees.writing",

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -27,6 +29,16 @@ def choose_dtype(device: torch.device, precision: str = "auto") -> torch.dtype:
         raise FewparseError(f"unknown precision {precision!r}; choose auto, bfloat16 or float32")
     is_half = precision == "bfloat16" or (precision == "auto" and _has_fast_bfloat16(device))
     return torch.bfloat16 if is_half else torch.float32
+
+
+@contextmanager
+def own_torch_state(device: torch.device) -> Iterator[None]:
+    """Train with gradients on, and leave the caller's random state as it was."""
+    accelerators = (
+        [] if device.type == "cpu" else range(torch.get_device_module(device).device_count())
+    )
+    with torch.random.fork_rng(accelerators, device_type=device.type), torch.enable_grad():
+        yield
 
 
 def _has_fast_bfloat16(device: torch.device) -> bool:

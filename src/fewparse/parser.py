@@ -36,7 +36,11 @@ class Parser:
 
         A string is tokenised like the training trees or, if `tokenized`, split at ASCII whitespace.
         """
-        return next(self.pipe([to_words(sentence, None if tokenized else self.tokenizer)]))
+        return next(
+            self.pipe(
+                [to_words(sentence, None if tokenized else self.tokenizer, self.model.most_tokens)]
+            )
+        )
 
     def pipe(
         self,
@@ -53,7 +57,9 @@ class Parser:
         About `window` tokens are read ahead and sorted by length, which bounds the memory. A batch
         has about `batch_size` subwords. A blank sentence gives a tree without words.
         """
-        sentences = read_sentences(text, None if tokenized else self.tokenizer, encoding)
+        sentences = read_sentences(
+            text, None if tokenized else self.tokenizer, encoding, self.model.most_tokens
+        )
         for group in windows(sentences, lambda sentence: len(sentence) + 1, window):
             filled = [sentence.words for sentence in group if sentence.words]
             trees = iter(self.model.parse(filled, progress, batch_size))

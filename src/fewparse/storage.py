@@ -130,7 +130,7 @@ def summary(card: Mapping[str, Any]) -> str:
     data = card["data"]
     trees = f"{data['labeled_trees']:,} ({data['training_trees']:,} for training, {data['dev_trees']:,} dev)"
     rows = {
-        "model": card["model"],
+        "model": f"{card['model']}, {card['recipe']} recipe",
         "outside pretraining": card["pretraining"] or "none",
         "labelled trees used": trees,
         "plain sentences used": f"{data['sentences_used']:,} of {data['sentences']:,} given",
@@ -139,6 +139,10 @@ def summary(card: Mapping[str, Any]) -> str:
         "training": "; ".join(card["stages"]),
         "run": ", ".join(f"{key} {value}" for key, value in card["run"].items()),
     }
+    if teacher := card["teacher"]:
+        known = f"which used {teacher['labeled_trees']:,} of those trees"
+        unknown = "whose own trees and pretraining are unknown, and not counted above"
+        rows["teacher"] = f"{teacher['name']}, {known if teacher['complete'] else unknown}"
     if card["dev_f1"] is not None:
         rows["dev F1, unlabeled"] = f"{card['dev_f1']:.2f}"
     return "\n".join(f"{name:<21} {value}" for name, value in rows.items())

@@ -24,9 +24,9 @@ app = typer.Typer(
 )
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Parsers": [demo.demo, train.train, parse.parse, parse.info],
+    "Parsers": [demo.demo, train.train, train.self_train, parse.parse, parse.info],
     "Scores": [score.score, score.baseline],
-    "Trees": [trees.convert, trees.split, trees.augment, trees.draw],
+    "Trees": [trees.convert, trees.split, trees.augment, trees.ensemble, trees.draw],
 }
 for panel, commands in _PANELS.items():
     for command in commands:

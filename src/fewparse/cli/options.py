@@ -57,7 +57,7 @@ Encoder = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="A Hugging Face name or folder. Default: RoBERTa for English, XLM-R for other languages.",
+        help="A Hugging Face name or folder, or scratch. Default: RoBERTa for English, XLM-R for other languages.",
     ),
 ]
 Effort = Annotated[
@@ -65,6 +65,9 @@ Effort = Annotated[
     typer.Option(
         metavar="LEVEL", help="quick (a minute on two cores), standard (ten) or thorough."
     ),
+]
+Recipe = Annotated[
+    str | None, typer.Option(metavar="NAME", help="paper: the published sizes and method.")
 ]
 Config = Annotated[str | None, typer.Option(metavar="TOML", help="A file of settings.")]
 Assignments = Annotated[

@@ -9,6 +9,7 @@ import typer
 import fewparse
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
+from fewparse.models import MODEL_KINDS
 
 
 def train(
@@ -20,9 +21,12 @@ def train(
     ] = None,
     text: options.Text = None,
     dev: options.Dev = None,
-    model: Annotated[str, typer.Option(metavar="NAME", help="The kind of parser.")] = "span",
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help=f"One of {', '.join(MODEL_KINDS)}.")
+    ] = "span",
     encoder: options.Encoder = None,
     effort: options.Effort = "standard",
+    recipe: options.Recipe = None,
     config: options.Config = None,
     assignments: options.Assignments = None,
     seed: options.Seed = 0,
@@ -46,6 +50,56 @@ def train(
             model=model,
             encoder=encoder,
             effort=effort,
+            recipe=recipe,
+            config=config,
+            settings=options.settings(assignments),
+            seed=seed,
+            device=device,
+            precision=precision,
+            tokenized=tokenized,
+            notation=notation,
+            encoding=encoding,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    print_result(output, progress.last_example)
+
+
+def self_train(
+    teacher: Annotated[
+        str, typer.Argument(metavar="TEACHER", help="A model folder, or a file of predicted trees.")
+    ],
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="MODEL", help="The folder to write.")
+    ],
+    text: options.Text = None,
+    dev: options.Dev = None,
+    encoder: options.Encoder = None,
+    effort: options.Effort = "standard",
+    recipe: options.Recipe = None,
+    config: options.Config = None,
+    assignments: options.Assignments = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+    tokenized: options.Tokenized = False,
+    notation: options.Notation = None,
+    encoding: options.Encoding = "utf-8",
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Train a span parser on a teacher's trees, then on its own. Without --encoder, no pretraining.
+
+    Example: fewparse self-train pcfg-model --text raw.txt -o student
+    """
+    with reporter(verbose=True) as progress:
+        fewparse.self_train(
+            teacher,
+            text=options.text_files(text),
+            dev=dev,
+            output=output,
+            encoder=encoder,
+            effort=effort,
+            recipe=recipe,
             config=config,
             settings=options.settings(assignments),
             seed=seed,

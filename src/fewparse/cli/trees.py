@@ -160,6 +160,25 @@ def augment(
     fewparse.write_trees(pool, output, to=to)
 
 
+def ensemble(
+    systems: Annotated[
+        list[str], typer.Argument(metavar="FILES...", help="One file of trees for each system.")
+    ],
+    to: options.To = "ptb",
+    output: options.Output = None,
+    notation: options.Notation = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Average several systems' trees into the binary trees that agree most with them.
+
+    Example: fewparse ensemble prpn.trees diora.trees pcfg.trees -o averaged.trees
+    """
+    paths = find_files(systems)
+    refuse_overwriting(output, paths)
+    reader = TreeReader(notation, encoding, only_if_ambiguous=True)
+    fewparse.write_trees(fewparse.ensemble([reader.locate(path) for path in paths]), output, to=to)
+
+
 def draw(
     files: options.TreeFiles,
     gold: Annotated[

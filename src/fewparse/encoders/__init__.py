@@ -7,7 +7,11 @@ from pkgutil import resolve_name
 from fewparse.encoders.base import Encoder
 
 # Named, not imported: transformers takes seconds to load, and only one of them needs it.
-_CLASSES = {"pretrained": "fewparse.encoders.pretrained:PretrainedEncoder"}
+_CLASSES = {
+    "pretrained": "fewparse.encoders.pretrained:PretrainedEncoder",
+    "scratch": "fewparse.encoders.scratch:ScratchEncoder",
+    "partitioned": "fewparse.encoders.partitioned:PartitionedEncoder",
+}
 
 
 def encoder_class(kind: str) -> type[Encoder]:

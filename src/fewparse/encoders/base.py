@@ -7,25 +7,22 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-Words = Sequence[str]
+from fewparse.layers.learner import Network, Words
+from fewparse.text.sentences import MOST_TOKENS
 
 
-class Encoder(nn.Module, ABC):
-    """Gives each word a vector of `width` numbers, multiplying large matrices in `dtype`."""
+class Encoder(Network, ABC):
+    """Gives each word a vector of `width` numbers."""
 
     kind: ClassVar[str]
     width: int
-    dtype: torch.dtype
+    most_tokens = MOST_TOKENS
 
     @abstractmethod
     def forward(self, sentences: Sequence[Words]) -> Tensor:
         """Return float32 vectors `[batch, words, width]`. Those past a sentence's end are junk."""
-
-    def size(self, words: Words) -> int:
-        """How many positions a sentence takes, which is what it costs."""
-        return len(words)
 
     def finish(self) -> None:
         """Take the form in which the encoder is saved, once training is over."""

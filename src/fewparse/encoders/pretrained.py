@@ -14,8 +14,9 @@ from torch import Tensor, nn
 
 from fewparse.encoders import hub
 from fewparse.encoders.adapters import add_adapters, merge_adapters
-from fewparse.encoders.base import Encoder, Words
+from fewparse.encoders.base import Encoder
 from fewparse.encoders.subwords import Subwords
+from fewparse.layers.learner import Words
 
 _MIXED_LAYERS = 8
 _WIDEST_WINDOW = 512
@@ -31,13 +32,19 @@ class PretrainedEncoder(Encoder):
         super().__init__()
         self.backbone, self.subwords = backbone, subwords
         config = backbone.config
-        self.width, self.dtype = config.hidden_size, backbone.dtype
+        self.width, self._dtype = config.hidden_size, backbone.dtype
         self.layer_weights = nn.Parameter(torch.zeros(min(_MIXED_LAYERS, config.num_hidden_layers)))
         positions = getattr(config, "max_position_embeddings", 0)
         # RoBERTa and its kin keep two positions for themselves. Some encoders have no limit.
         positions = min(positions - 2, _WIDEST_WINDOW) if positions > 0 else _WIDEST_WINDOW
         self._markers = len(subwords.prefix) + len(subwords.suffix)
         self._window: int = positions - self._markers
+
+    @property
+    def dtype(self) -> torch.dtype:
+        """The frozen weights themselves are of this type, so it holds for parsing too."""
+        dtype: torch.dtype = self._dtype
+        return dtype
 
     def adapt(self, rank: int) -> None:
         """Make the upper two thirds of the layers trainable, through adapters.

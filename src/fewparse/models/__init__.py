@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
-from fewparse.models.base import Model
+if TYPE_CHECKING:
+    from fewparse.models.base import Model
 
-_CLASSES = {"span": "fewparse.models.span.model:SpanModel"}
+_CLASSES = {
+    "span": "span.model:SpanModel",
+    "prpn": "induction.prpn:Prpn",
+    "on-lstm": "induction.on_lstm:OnLstm",
+    "diora": "induction.diora:Diora",
+    "compound-pcfg": "induction.pcfg.models:CompoundPcfg",
+    "neural-pcfg": "induction.pcfg.models:NeuralPcfg",
+    "simple-pcfg": "induction.pcfg.models:SimplePcfg",
+}
+MODEL_KINDS = tuple(_CLASSES)
 
 
 def model_class(kind: str) -> type[Model]:
-    """The class of a saved model."""
-    found: type[Model] = resolve_name(_CLASSES[kind])
+    """The class of a model, imported only now."""
+    found: type[Model] = resolve_name(f"{__name__}.{_CLASSES[kind]}")
     return found

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from fewparse.encoders.base import Words
+from fewparse.errors import FewparseError
+from fewparse.layers.learner import Learner, Words
 from fewparse.progress import Progress
 from fewparse.text.batching import by_size
+from fewparse.text.sentences import MOST_TOKENS
 from fewparse.trees.tree import Tree
 
 # Positions in a batch, and the share of padding allowed. Padding changes how attention rounds, so
@@ -19,14 +21,13 @@ from fewparse.trees.tree import Tree
 _CPU_BATCHES, _GPU_BATCHES = (1024, 0.0), (16_384, 0.25)
 
 
-class Model(nn.Module, ABC):
+class Model(Learner):
     """A trainable parser. Shared code never asks which one it has."""
 
     kind: ClassVar[str]
-
-    @abstractmethod
-    def loss(self, trees: Sequence[Tree]) -> Tensor:
-        """The loss on a batch."""
+    most_tokens = MOST_TOKENS
+    labels: Sequence[str] = ()
+    tags: Sequence[str] = ()
 
     @abstractmethod
     def predict(self, sentences: Sequence[Words]) -> list[Tree]:
@@ -41,20 +42,12 @@ class Model(nn.Module, ABC):
     def restore(cls, description: dict[str, Any], dtype: torch.dtype) -> Self:
         """Build a model whose weights are yet to be loaded."""
 
-    def size(self, words: Words) -> int:
-        """How many positions a sentence takes in a batch."""
-        return len(words)
-
     def finish(self) -> None:
         """Take the form in which the model is saved, once training is over."""
 
     def stored_weights(self) -> dict[str, Tensor]:
         """The tensors to save."""
         return self.state_dict()
-
-    @property
-    def device(self) -> torch.device:
-        return next(self.parameters()).device
 
     def parse(
         self,
@@ -64,10 +57,14 @@ class Model(nn.Module, ABC):
     ) -> list[Tree]:
         """Parse any number of sentences, in batches of similar length, and keep their order."""
         distinct = list(dict.fromkeys(map(tuple, sentences)))
+        if any(len(words) > self.most_tokens for words in distinct):
+            raise FewparseError(
+                f"{self.kind} parses sentences of at most {self.most_tokens} tokens"
+            )
         parsed: dict[tuple[str, ...], Tree] = {}
         budget, slack = _CPU_BATCHES if self.device.type == "cpu" else _GPU_BATCHES
         self.eval()
-        with torch.inference_mode():
+        with torch.no_grad():
             for indices in by_size(
                 [self.size(words) for words in distinct], batch_size or budget, slack
             ):

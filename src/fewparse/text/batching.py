@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import TypeVar
 
 Item = TypeVar("Item")
+Sentence = TypeVar("Sentence", bound=Sized)
 
 WINDOW_TOKENS = 40_000
 """How far parsing reads ahead."""
@@ -45,6 +46,17 @@ def windows(
             window, total = [], 0
     if window:
         yield window
+
+
+def sentence_batches(
+    items: Iterable[Sentence], count: int, rng: random.Random
+) -> Iterator[list[Sentence]]:
+    """Like `shuffled_batches`, with `count` sentences in each batch."""
+    for window in windows(items, lambda item: 1, 20 * count):
+        window.sort(key=len)
+        batches = [window[start : start + count] for start in range(0, len(window), count)]
+        rng.shuffle(batches)
+        yield from batches
 
 
 def shuffled_batches(

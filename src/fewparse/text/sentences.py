@@ -27,7 +27,7 @@ TextSource = PathLike | Iterable[Sentence | os.PathLike[str]]
 """A file, folder or glob; or sentences. In a list, a string is a sentence and a `Path` a file."""
 
 
-def to_words(sentence: Sentence, tokenizer: Tokenizer | None) -> Tree:
+def to_words(sentence: Sentence, tokenizer: Tokenizer | None, limit: int = MOST_TOKENS) -> Tree:
     """A tree of words alone. Without a tokenizer, ASCII whitespace separates the tokens."""
     if isinstance(sentence, Tree):
         tree = Tree(sentence.words, offsets=sentence.offsets)
@@ -40,8 +40,8 @@ def to_words(sentence: Sentence, tokenizer: Tokenizer | None) -> Tree:
     else:
         offsets = tuple(tokenizer(sentence))
         tree = Tree(tuple(sentence[start:end] for start, end in offsets), offsets=offsets)
-    if len(tree) > MOST_TOKENS:
-        raise FewparseError(_too_long(len(tree), MOST_TOKENS, "tokens"))
+    if len(tree) > limit:
+        raise FewparseError(_too_long(len(tree), limit, "tokens"))
     return tree
 
 
@@ -50,19 +50,19 @@ def _too_long(size: int, limit: int, unit: str) -> str:
 
 
 def read_sentences(
-    text: TextSource, tokenizer: Tokenizer | None, encoding: str = "utf-8"
+    text: TextSource, tokenizer: Tokenizer | None, encoding: str = "utf-8", limit: int = MOST_TOKENS
 ) -> Iterator[Tree]:
     """Stream a tree of words for each line or sentence, blank ones included."""
     if isinstance(text, str | os.PathLike):
         for path in find_files(text):
             for number, line in enumerate(read_lines(path, encoding), 1):
-                yield _located(line, tokenizer, source_name(path), number)
+                yield _located(line, tokenizer, limit, source_name(path), number)
         return
     for number, item in enumerate(text, 1):
         if isinstance(item, os.PathLike):
-            yield from read_sentences(os.fspath(item), tokenizer, encoding)
+            yield from read_sentences(os.fspath(item), tokenizer, encoding, limit)
         else:
-            yield _located(item, tokenizer, "<sentences>", number)
+            yield _located(item, tokenizer, limit, "<sentences>", number)
 
 
 def check_text(
@@ -77,13 +77,15 @@ def check_text(
         number = 0
         for number, line in enumerate(read_lines(path, encoding), 1):
             if len(line) > MOST_TOKENS:
-                _located(line, tokenizer, source_name(path), number)
+                _located(line, tokenizer, MOST_TOKENS, source_name(path), number)
         total = None if total is None else total + number
     return total
 
 
-def _located(sentence: Sentence, tokenizer: Tokenizer | None, source: str, line: int) -> Tree:
+def _located(
+    sentence: Sentence, tokenizer: Tokenizer | None, limit: int, source: str, line: int
+) -> Tree:
     try:
-        return to_words(sentence, tokenizer)
+        return to_words(sentence, tokenizer, limit)
     except FewparseError as error:
         raise InputError(source, line, str(error)) from None

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import torch
+
+from fewparse.layers.learner import TextLearner, Words
 from fewparse.models.base import Model
 from fewparse.scoring.score import Score, score_pairs
+from fewparse.text.batching import by_size
 from fewparse.trees.tree import Tree
 
 
@@ -15,7 +21,7 @@ class Criterion:
     """Maps a model to a number, and says how many labelled trees that takes."""
 
     name: str
-    measure: Callable[[Model], float]
+    measure: Callable[[Any], float]
     higher_is_better: bool
     labeled_trees: int
 
@@ -35,3 +41,18 @@ def f1_on(gold: Sequence[Tree], name: str = "dev F1", *, labeled: bool = True) -
     return Criterion(
         name, lambda model: evaluate(model, gold).unlabeled.f1, True, len(gold) * labeled
     )
+
+
+def surprise_on(sentences: Sequence[Words], name: str) -> Criterion:
+    """A model's own criterion on held-out text: a perplexity, or else a loss for each token."""
+
+    @torch.no_grad()
+    def measure(model: TextLearner) -> float:
+        batches = by_size([model.size(words) for words in sentences], 256, slack=0)
+        totals, counts = zip(
+            *(model.surprise([sentences[i] for i in batch]) for batch in batches), strict=True
+        )
+        mean: float = float(sum(totals)) / sum(counts)
+        return math.exp(min(mean, 700)) if name.startswith("perplexity") else mean
+
+    return Criterion(name, measure, higher_is_better=False, labeled_trees=0)

@@ -14,6 +14,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from fewparse.encoders.base import Encoder
 from fewparse.models.span.model import Loss, SpanConfig, SpanModel
 from fewparse.scoring.score import Score
+from fewparse.settings import Fraction, Settings, Share
 from fewparse.text.batching import shuffled_batches
 from fewparse.training import streams
 from fewparse.training.criteria import evaluate
@@ -21,11 +22,8 @@ from fewparse.training.data import Data
 from fewparse.training.loop import Stage, fit, snapshot, warm_up_and_decay
 from fewparse.training.run import Run
 from fewparse.training.self_training import label, most_confident
-from fewparse.training.settings import Settings
 from fewparse.trees.substitution import Method
 from fewparse.trees.tree import Tree
-
-Share = Annotated[float, Field(ge=0, le=1)]
 
 # The step counts are for about this many words of trees, and grow with the root of any more.
 _TYPICAL_WORDS = 1_500
@@ -44,8 +42,7 @@ class FewShotSettings(Settings):
     batch_size: PositiveInt = 160
     learning_rate: PositiveFloat = 1e-3
     head_learning_rate: PositiveFloat = 2e-3
-    adapter_rank: PositiveInt = 16
-    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.35
+    dropout: Fraction = 0.35
     threshold: Share = 0.35
     substitution: Share = 0.9
     substitution_method: Method = "same-label"
@@ -56,21 +53,22 @@ class FewShotSettings(Settings):
     gold_share: Share = 0.25
 
 
-EFFORT_SETTINGS = {
-    "quick": {"steps": 180, "rounds": 1, "round_sentences": 700, "round_steps": 280},
-    "standard": {},
-    "thorough": {"steps": 400, "rounds": 10, "round_sentences": 5_000, "round_steps": 1_500},
-}
-
-
 def train_few_shot(data: Data, settings: FewShotSettings, encoder: Encoder, run: Run) -> SpanModel:
     """Train on the trees, then for some rounds on the parser's own most confident output as well."""
     config = SpanConfig.of(
-        data.trees, loss=settings.loss, threshold=settings.threshold, dropout=settings.dropout
+        data.trees or data.predicted,
+        loss=settings.loss,
+        threshold=settings.threshold,
+        dropout=settings.dropout,
     )
     model = SpanModel(config, encoder).to(run.device)
     recipe = _Recipe(model, data, settings, run)
-    recipe.learn_from_trees()
+    if data.trees:
+        recipe.learn_from_trees()
+    else:
+        recipe.learn_from_text("Learning from the teacher", data.predicted, boost=2)
+        run.stages.append(f"learning from {len(data.predicted):,} of the teacher's trees")
+        run.sentences_used = max(run.sentences_used, min(len(data.predicted), len(data.text)))
     labeled = {tree.words for tree in data.trees}
     text = [words for words in dict.fromkeys(data.text) if len(words) in _TEXT_LENGTHS]
     text = [words for words in text if words not in labeled]
@@ -101,19 +99,20 @@ class _Recipe:
         self._fit(name, self._gold_stream(self.run.random(name)), self.steps)
         self.run.stages.append(f"{self.steps:,} updates on the trees")
 
-    def learn_from_text(self, name: str, parsed: list[Tree]) -> None:
+    def learn_from_text(self, name: str, parsed: list[Tree], boost: int = 1) -> None:
         settings, gold, rng = self.settings, self.data.trees, self.run.random(name)
         # Gold trees make up over a third of the parts, so that their phrases meet new contexts.
-        parts = parsed + gold * max(1, 2 * len(parsed) // (3 * len(gold)))
+        parts = parsed + gold * max(1, 2 * len(parsed) // max(1, 3 * len(gold)))
         text = streams.with_substitution(
             parsed, parts, min(0.8, settings.substitution), settings.substitution_method, rng
         )
         # The more trees there are, the more they deserve to be heard over the parser's guesses.
         odds = settings.gold_share * self.growth
-        gold_share = odds / (odds + 1 - settings.gold_share)
+        gold_share = odds / (odds + 1 - settings.gold_share) if gold else 0
         enough = _MOST_PASSES_OVER_TEXT * sum(map(len, parsed)) // settings.batch_size
         steps = min(
-            round(settings.round_steps * self.growth**0.25), settings.steps // 4 + enough + 1
+            round(boost * settings.round_steps * self.growth**0.25),
+            settings.steps // 4 + enough + 1,
         )
         self._fit(name, streams.mixture(text, self._gold_stream(rng), gold_share, rng), steps)
 

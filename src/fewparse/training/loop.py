@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from fewparse.errors import FewparseError
-from fewparse.models.base import Model
+from fewparse.layers.learner import Learner, set_training_dtype
 from fewparse.training.criteria import Criterion
 from fewparse.training.run import Run
 from fewparse.trees.tree import Tree
@@ -67,14 +67,27 @@ def snapshot(model: nn.Module) -> dict[str, Tensor]:
     return {name: tensor.clone() for name, tensor in changing_weights(model).items()}
 
 
-def fit(model: Model, batches: Iterable[Sequence[Tree]], stage: Stage, run: Run) -> None:
+def update(
+    model: Learner, batch: Sequence[Tree], optimizer: torch.optim.Optimizer, clip: float
+) -> float:
+    """Make one update, and return the loss, or NaN if a gradient is not finite."""
+    loss = model.loss(batch)
+    loss.backward()
+    parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+    norm = nn.utils.clip_grad_norm_(parameters, clip, foreach=True)
+    optimizer.step()
+    optimizer.zero_grad()
+    return loss.item() if norm.isfinite() else math.nan
+
+
+def fit(model: Learner, batches: Iterable[Sequence[Tree]], stage: Stage, run: Run) -> None:
     """Train `model` in place, from the stage's checkpoint if there is one.
 
     `batches` must be the same stream each time, since a resumed run skips those it has used.
     """
     optimizer = stage.optimizer
     base_rates = [group["lr"] for group in optimizer.param_groups]
-    parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+    set_training_dtype(model, run.dtype)
     state = _resume(model, stage, run)
     run.progress.start(stage.name, stage.steps)
     run.progress.advance(state.step)
@@ -85,19 +98,15 @@ def fit(model: Model, batches: Iterable[Sequence[Tree]], stage: Stage, run: Run)
             group["lr"] = base_rate * stage.rate(state.step, state.history)
         if not model.training:
             model.train()
-        loss = model.loss(batch)
-        loss.backward()
-        norm = nn.utils.clip_grad_norm_(parameters, stage.clip, foreach=True)
-        if not math.isfinite(loss.item() + norm.item()):
+        loss = update(model, batch, optimizer, stage.clip)
+        if not math.isfinite(loss):
             kept = f" The last good checkpoint is in {run.checkpoints}" if run.checkpoints else ""
             raise FewparseError(
                 f"the loss is not finite at update {state.step + 1} of {stage.name!r}. "
                 f"Try a lower learning_rate.{kept}"
             )
-        optimizer.step()
-        optimizer.zero_grad()
         state.step += 1
-        state.losses.append(loss.item())
+        state.losses.append(loss)
         run.progress.advance()
         if state.step == stage.steps or state.step % (stage.check_every or stage.steps) == 0:
             _check(model, stage, state)
@@ -109,7 +118,7 @@ def fit(model: Model, batches: Iterable[Sequence[Tree]], stage: Stage, run: Run)
     run.history[stage.name] = state.history
 
 
-def _check(model: Model, stage: Stage, state: _State) -> None:
+def _check(model: Learner, stage: Stage, state: _State) -> None:
     check = {"step": state.step, "loss": sum(state.losses) / len(state.losses)}
     check |= {criterion.name: criterion.measure(model.eval()) for criterion in stage.criteria}
     state.history.append(check)
@@ -118,7 +127,7 @@ def _check(model: Model, stage: Stage, state: _State) -> None:
         state.best = snapshot(model)
 
 
-def _save(model: Model, stage: Stage, state: _State, run: Run) -> None:
+def _save(model: Learner, stage: Stage, state: _State, run: Run) -> None:
     if not all(tensor.isfinite().all() for tensor in changing_weights(model).values()):
         return
     parts: dict[str, dict[str, Tensor]] = {"model": changing_weights(model), "best": state.best}
@@ -136,7 +145,7 @@ def _save(model: Model, stage: Stage, state: _State, run: Run) -> None:
     )
 
 
-def _resume(model: Model, stage: Stage, run: Run) -> _State:
+def _resume(model: Learner, stage: Stage, run: Run) -> _State:
     saved = run.restore(stage.name)
     if saved is None:
         return _State()

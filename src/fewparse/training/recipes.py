@@ -8,14 +8,14 @@ from functools import partial
 from typing import Any
 
 from fewparse.errors import FewparseError
+from fewparse.models import MODEL_KINDS, model_class
 from fewparse.models.base import Model
-from fewparse.text.english import is_english
+from fewparse.models.induction.base import InducedModel
+from fewparse.settings import EFFORTS, Settings
+from fewparse.training import paper, span_encoders
 from fewparse.training.data import Data
-from fewparse.training.few_shot import EFFORT_SETTINGS, FewShotSettings, train_few_shot
 from fewparse.training.run import Run
-from fewparse.training.settings import EFFORTS, Settings
-
-ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
+from fewparse.training.unsupervised import EFFORT_EPOCHS, train_unsupervised
 
 
 @dataclass(frozen=True)
@@ -25,34 +25,44 @@ class Recipe:
     name: str
     settings: Settings
     train: Callable[[Data, Run], Model]
+    needs_trees: bool = True
 
 
 def choose_recipe(
     model: str, encoder: str | None, recipe: str | None, effort: str, values: Mapping[str, Any]
 ) -> Recipe:
     """Check the options and settings, before any long work."""
-    if effort not in EFFORTS:
-        raise FewparseError(f"unknown effort {effort!r}; choose from {', '.join(EFFORTS)}")
-    if model != "span" or recipe is not None:
-        raise FewparseError(f"unknown model {model!r}")
-    settings = FewShotSettings.checked({**EFFORT_SETTINGS[effort], **values})
-    return Recipe("few-shot", settings, partial(_with_pretrained_encoder, encoder, settings))
-
-
-def _with_pretrained_encoder(
-    name: str | None, settings: FewShotSettings, data: Data, run: Run
-) -> Model:
-    from fewparse.encoders import hub
-    from fewparse.encoders.pretrained import PretrainedEncoder
-
-    if not any(tree.spans for tree in data.trees):
-        raise FewparseError("the span parser needs some trees with phrases to learn from")
-    if name is None:
-        sample = [tree.words for tree in data.trees] + data.text[:1000]
-        name = ENGLISH_ENCODER if is_english(sample) else MULTILINGUAL_ENCODER
-    run.progress.note(f"Loading the encoder {name} (downloaded on first use)")
-    encoder = PretrainedEncoder(*hub.fetch(name, run.dtype))
-    run.pretraining = name
-    run.seed_torch("initial weights")
-    encoder.adapt(settings.adapter_rank)
-    return train_few_shot(data, settings, encoder, run)
+    for option, value, choices in [
+        ("model", model, MODEL_KINDS),
+        ("effort", effort, EFFORTS),
+        ("recipe", recipe or "default", ("default", "paper")),
+    ]:
+        if value not in choices:
+            raise FewparseError(f"unknown {option} {value!r}; choose from {', '.join(choices)}")
+    if encoder and (model != "span" or recipe == "paper"):
+        raise FewparseError("--encoder is only for the span parser's default recipe")
+    kind = model_class(model)
+    if issubclass(kind, InducedModel):
+        preset = kind.settings_class.checked(kind.paper_settings if recipe == "paper" else {})
+        scaled = preset.model_dump() | {"epochs": preset.epochs * EFFORT_EPOCHS[effort]}
+        induction = kind.settings_class.checked({**scaled, **values})
+        return Recipe(
+            recipe or "default",
+            induction,
+            partial(train_unsupervised, kind, induction),
+            needs_trees=False,
+        )
+    if recipe == "paper":
+        published = paper.PaperSettings.checked({**paper.EFFORT_SETTINGS[effort], **values})
+        return Recipe("paper", published, partial(paper.train_as_in_the_paper, published))
+    if encoder == "scratch":
+        scratch = span_encoders.ScratchSettings.checked(
+            {**span_encoders.SCRATCH_EFFORTS[effort], **values}
+        )
+        return Recipe("scratch", scratch, partial(span_encoders.train_from_scratch, scratch))
+    settings = span_encoders.PretrainedSettings.checked(
+        {**span_encoders.PRETRAINED_EFFORTS[effort], **values}
+    )
+    return Recipe(
+        "default", settings, partial(span_encoders.train_from_pretrained, encoder, settings)
+    )

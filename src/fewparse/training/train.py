@@ -9,21 +9,21 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from fewparse import __version__, storage
+from fewparse.errors import FewparseError
 from fewparse.files import PathLike
-from fewparse.hardware import choose_device, choose_dtype
+from fewparse.hardware import choose_device, choose_dtype, own_torch_state
 from fewparse.parser import Parser
 from fewparse.progress import Progress
-from fewparse.text.sentences import TextSource, read_sentences
-from fewparse.text.tokenizer import Tokenizer, TokenStyle
+from fewparse.settings import read_config
+from fewparse.text.sentences import TextSource
 from fewparse.training.criteria import evaluate
-from fewparse.training.data import Data, Words, digest, read_labeled, sample_text
-from fewparse.training.recipes import choose_recipe
+from fewparse.training.data import Data, Sources, Teacher, digest
+from fewparse.training.recipes import Recipe, choose_recipe
 from fewparse.training.run import Run
-from fewparse.training.settings import read_config
-from fewparse.trees.reading import TreeReader, TreeSource
+from fewparse.trees.reading import TreeSource
+
+_EXAMPLE_LENGTH = 10
 
 
 def train(
@@ -31,6 +31,7 @@ def train(
     *,
     text: TextSource | None = None,
     dev: TreeSource | None = None,
+    teacher: Teacher | None = None,
     output: PathLike | None = None,
     model: str = "span",
     encoder: PathLike | None = None,
@@ -50,7 +51,8 @@ def train(
     """Train a parser on `trees` and plain `text`, each given as objects or as files.
 
     `settings` override the TOML file `config`, which overrides the `effort` level. With `output`,
-    the model is saved there, and an interrupted call resumes when it is made again.
+    the model is saved there, and an interrupted call resumes when it is made again. For `teacher`,
+    see `self_train`.
     """
     started = time.monotonic()
     if output is not None:
@@ -59,72 +61,64 @@ def train(
     chosen = choose_recipe(model, os.fspath(encoder) if encoder else None, recipe, effort, values)
     target = choose_device(device)
     run = Run(seed, target, choose_dtype(target, precision), progress or Progress())
+    data = Sources(notation, encoding, tokenized).read(trees, dev, text, teacher, run)
+    if chosen.needs_trees and not any(tree.spans for tree in data.trees or data.predicted):
+        raise FewparseError("the span parser needs some trees with phrases to learn from")
 
-    gold = read_labeled(trees, TreeReader(notation, encoding), _name(trees, "trees"))
-    dev_reader = TreeReader(notation, encoding, only_if_ambiguous=bool(gold))
-    dev_trees = read_labeled(dev, dev_reader, _name(dev, "dev"))
-    style = TokenStyle.of(gold)
-    sample: list[Words] = []
-    given = 0
-    if text is not None:
-        sentences = read_sentences(text, None if tokenized else Tokenizer(style), encoding)
-        sample, given = sample_text(sentences, run.random("text"), _name(text, "text"))
-    data = Data(gold, dev_trees, sample, given)
-
-    plan: dict[str, Any] = {
-        "recipe": chosen.name,
-        "settings": chosen.settings.model_dump(),
-        "data": data.describe(),
-    }
-    conditions = {
-        "seed": seed,
-        "device": str(target),
-        "precision": str(run.dtype).removeprefix("torch."),
-    }
+    card = _planned_card(model, chosen, data, run)
     if output is not None:
-        key = digest([__version__, str(encoder), json.dumps([plan, conditions])])[:16]
+        key = digest([__version__, str(encoder), json.dumps(card)])[:16]
         run.checkpoints = Path(f"{Path(output).resolve()}.checkpoint") / key
         if run.checkpoints.exists():
             run.progress.note(f"Resuming from {run.checkpoints}")
-    accelerators = (
-        range(torch.get_device_module(target).device_count()) if target.type != "cpu" else []
-    )
-    with torch.random.fork_rng(accelerators, device_type=target.type), torch.enable_grad():
+    with own_torch_state(target):
         trained = chosen.train(data, run)
-    trained.finish()
+        trained.finish()
 
-    plan["data"]["sentences_used"] = run.sentences_used
-    card = {
-        "model": model,
-        "pretraining": run.pretraining,
-        "labels": sorted({span.label for tree in gold for span in tree.spans} - {""}),
-        "tags": sorted({tag for tree in gold for tag in tree.tags or ()}),
-        **plan,
+    pretraining = [run.pretraining, data.teacher and data.teacher["pretraining"]]
+    card["pretraining"] = ", ".join(dict.fromkeys(filter(None, pretraining))) or None
+    card["data"]["sentences_used"] = run.sentences_used
+    card["run"] |= {"effort": effort, "seconds": round(time.monotonic() - started)}
+    card |= {
+        "labels": trained.labels,
+        "tags": trained.tags,
         "stages": run.stages,
         "history": run.history,
-        "dev_f1": evaluate(trained, dev_trees).unlabeled.f1 if dev_trees else None,
-        "run": {"effort": effort, **conditions, "seconds": round(time.monotonic() - started)},
     }
-    parser = Parser(trained, style, card)
+    card["dev_f1"] = evaluate(trained, data.dev).unlabeled.f1 if data.dev else None
+    parser = Parser(trained, data.style, card)
     if output is not None:
         parser.save(output, overwrite=overwrite)
         run.discard_checkpoints()
-    if sample:
-        example = min(sample[:50], key=lambda words: abs(len(words) - 10))
-    else:
-        example = min(
-            (tree.words for tree in dev_trees or gold), key=lambda words: abs(len(words) - 10)
-        )
-    run.progress.example(parser.parse(example))
+    candidates = data.text[:50] or [tree.words for tree in data.dev or data.trees]
+    example = min(candidates, key=lambda words: abs(len(words) - _EXAMPLE_LENGTH))
+    run.progress.example(parser.parse(example[: trained.most_tokens]))
     return parser
 
 
-def _name(source: object, fallback: str) -> str:
-    """How a message refers to an argument: by its files, if it is files."""
-    items = source if isinstance(source, list | tuple) else [source]
-    files = [
-        os.fspath(item)
-        for item in items
-        if isinstance(item, str | os.PathLike) and str(item).strip()
-    ]
-    return ", ".join(files[:3]) or fallback
+def self_train(
+    teacher: Teacher, *, encoder: PathLike | None = None, recipe: str | None = None, **options: Any
+) -> Parser:
+    """Train a span parser on a teacher's trees, and then on its own, with no gold tree.
+
+    `teacher` is a `Parser`, a model folder, or someone's predicted trees. A parser needs `text`.
+    The student has no outside pretraining unless `encoder` names some. `options` are `train`'s.
+    """
+    encoder = encoder or (None if recipe == "paper" else "scratch")
+    return train(teacher=teacher, encoder=encoder, recipe=recipe, **options)
+
+
+def _planned_card(model: str, recipe: Recipe, data: Data, run: Run) -> dict[str, Any]:
+    """All that decides the result, which therefore also names the checkpoints."""
+    return {
+        "model": model,
+        "recipe": recipe.name,
+        "settings": recipe.settings.model_dump(),
+        "data": data.describe(),
+        "teacher": data.teacher,
+        "run": {
+            "seed": run.seed,
+            "device": str(run.device),
+            "precision": str(run.dtype).removeprefix("torch."),
+        },
+    }

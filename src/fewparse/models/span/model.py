@@ -13,10 +13,12 @@ from torch.nn import functional
 
 from fewparse import charts
 from fewparse.encoders import encoder_class
-from fewparse.encoders.base import Encoder, Words
+from fewparse.encoders.base import Encoder
+from fewparse.layers.learner import Words
 from fewparse.models.base import Model
+from fewparse.models.span.biaffine import BiaffineScorer
+from fewparse.models.span.difference import DifferenceScorer
 from fewparse.models.span.losses import UNKNOWN, crf_loss, margin_loss
-from fewparse.models.span.scorer import SpanFeatures, SpanScorer
 from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Span, Tree, make_span
 
@@ -38,6 +40,7 @@ class SpanConfig:
     threshold: float = 0.35
     """A CRF keeps the compatible spans whose probabilities exceed this by the most."""
     dropout: float = 0.35
+    scorer: Literal["biaffine", "difference"] = "biaffine"
 
     @classmethod
     def of(cls, trees: Sequence[Tree], **options: Any) -> Self:
@@ -59,13 +62,16 @@ class SpanModel(Model):
     def __init__(self, config: SpanConfig, encoder: Encoder) -> None:
         super().__init__()
         self.config, self.encoder = config, encoder
-        self.scorer = SpanScorer(encoder.width, len(config.chains), config.dropout)
+        self.most_tokens, self.tags = encoder.most_tokens, list(config.tags)
+        self.labels = sorted({label for chain in config.chains for label in chain} - {""})
+        scorer = BiaffineScorer if config.scorer == "biaffine" else DifferenceScorer
+        self.scorer = scorer(encoder.width, len(config.chains), config.dropout)
         self.tagger = nn.Linear(encoder.width, len(config.tags)) if config.tags else None
         self.dropout = nn.Dropout(config.dropout)
         self._chain_ids = {tuple(chain): index for index, chain in enumerate(config.chains)}
         self._tag_ids = {tag: index for index, tag in enumerate(config.tags)}
 
-    def forward(self, sentences: Sequence[Words]) -> tuple[Tensor, Tensor, SpanFeatures, Tensor]:
+    def forward(self, sentences: Sequence[Words]) -> tuple[Tensor, Tensor, Any, Tensor]:
         """Span scores, sentence lengths, features for labelling, and word vectors."""
         words = self.dropout(self.encoder(sentences))
         lengths = torch.tensor([len(sentence) for sentence in sentences], device=words.device)

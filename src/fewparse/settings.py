@@ -6,14 +6,17 @@ import difflib
 import re
 import tomllib
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from fewparse.errors import FewparseError, InputError
 from fewparse.files import PathLike, read_lines, source_name
 
 EFFORTS = ("quick", "standard", "thorough")
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Fraction = Annotated[float, Field(ge=0, lt=1)]
 
 
 class Settings(BaseModel):

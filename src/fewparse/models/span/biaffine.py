@@ -7,14 +7,14 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.utils.checkpoint import checkpoint
+
+from fewparse.models.span.all_spans import at_posts, score_all_spans
 
 _EDGE_WIDTH, _LABEL_WIDTH, _WIDTH_BUCKETS = 256, 128, 16
 # Most spans are not phrases, and the whole sentence nearly always is.
 _SPAN_PRIOR, _ROOT_PRIOR = -2.0, 4.0
 # Lets the few bias terms move as fast as the matrices do at one learning rate.
 _BIAS_GAIN = 4.0
-_SPANS_AT_ONCE = 1 << 15
 
 
 class SpanFeatures(NamedTuple):
@@ -26,7 +26,7 @@ class SpanFeatures(NamedTuple):
     """Running sums over the words, for the mean of a span's inside."""
 
 
-class SpanScorer(nn.Module):
+class BiaffineScorer(nn.Module):
     """Says how good a phrase each span is, and apart from that, which label it would take.
 
     A fencepost is the two words around it. A span's score is a biaffine product of its two
@@ -82,32 +82,21 @@ class SpanScorer(nn.Module):
         return scores, features
 
     def _phrase_scores(self, features: SpanFeatures, widths: Tensor) -> Tensor:
-        """The network over every span, a block of starts at a time to bound the memory."""
-        starts, ends, sums = features
+        def network(starts: slice, ends: slice) -> Tensor:
+            inside = features.sums[:, None, ends] - features.sums[:, starts, None]
+            hidden = features.starts[:, starts, None] + features.ends[:, None, ends]
+            scores: Tensor = self.phrase(
+                hidden.addcdiv_(inside, widths[starts, ends, None]).relu_()
+            )
+            return scores[..., 0]
 
-        def block(first: int, last: int) -> Tensor:
-            inside = sums[:, None, first:] - sums[:, first:last, None]
-            hidden = starts[:, first:last, None] + ends[:, None, first:]
-            hidden = hidden.addcdiv_(inside, widths[first:last, first:, None])
-            return functional.pad(self.phrase(hidden.relu_())[..., 0], (first, 0))
-
-        batch, posts, _ = starts.shape
-        rows = max(1, _SPANS_AT_ONCE // (batch * posts))
-        if rows >= posts:
-            return block(0, posts)
-        bounds = [(first, first + rows) for first in range(0, posts, rows)]
-        return torch.cat([checkpoint(block, *pair, use_reentrant=False) for pair in bounds], 1)
+        return score_all_spans(network, *features.sums.shape[:2])
 
     def label_logits(self, features: SpanFeatures, spans: Tensor) -> Tensor:
         """Logits `[span, label]` for `spans`, whose rows are (sentence, start, end)."""
         sentence, start, end = spans.T
-        posts = features.sums.shape[1]
-
-        def at(table: Tensor, post: Tensor) -> Tensor:
-            # Unlike plain indexing, this sums its gradients in a fixed order on a CPU.
-            return table.flatten(0, 1).index_select(0, sentence * posts + post)
-
-        inside = (at(features.sums, end) - at(features.sums, start)) / (end - start)[:, None]
-        hidden = at(features.starts, start) + at(features.ends, end) + inside
+        sums = at_posts(features.sums, sentence, end) - at_posts(features.sums, sentence, start)
+        edges = at_posts(features.starts, sentence, start) + at_posts(features.ends, sentence, end)
+        hidden = edges + sums / (end - start)[:, None]
         logits: Tensor = self.label(self.dropout(functional.gelu(hidden)))
         return logits

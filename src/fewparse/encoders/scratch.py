@@ -1,0 +1,62 @@
+"""An encoder that knows nothing but the user's text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fewparse.encoders.base import Encoder
+from fewparse.encoders.language_model import LanguageModel
+from fewparse.layers.learner import Words
+from fewparse.layers.sequences import reversed_within
+from fewparse.text.vocabulary import Vocabulary
+
+_DROPOUT = 0.4
+
+
+class ScratchEncoder(Encoder):
+    """A BiLSTM over a frozen language model's word vectors and states."""
+
+    kind = "scratch"
+
+    def __init__(self, language_model: LanguageModel, width: int) -> None:
+        super().__init__()
+        self.language_model, self.width = language_model.requires_grad_(False), width
+        self.inputs = nn.Linear(3 * language_model.width, width)
+        self.directions = nn.ModuleList(
+            nn.LSTM(width, width // 2, batch_first=True) for _ in range(2)
+        )
+        self.dropout = nn.Dropout(_DROPOUT)
+
+    def forward(self, sentences: Sequence[Words]) -> Tensor:
+        with self.autocast():
+            _, lengths, layers = self.language_model(sentences)
+            features = torch.cat(
+                [functional.layer_norm(x.float(), x.shape[-1:]) for x in layers], -1
+            )
+            inputs = self.inputs(self.dropout(features))
+            ahead = self.directions[0](inputs)[0]
+            back = reversed_within(self.directions[1](reversed_within(inputs, lengths))[0], lengths)
+        states = functional.layer_norm(torch.cat([ahead, back], -1).float(), (self.width,))
+        return (states + functional.layer_norm(inputs.float(), (self.width,)))[:, 1:-1] * 0.7
+
+    def describe(self) -> dict[str, Any]:
+        model = self.language_model
+        return {
+            "vocabulary": asdict(model.vocabulary),
+            "model_width": model.width,
+            "width": self.width,
+        }
+
+    @classmethod
+    def restore(cls, description: dict[str, Any], dtype: torch.dtype) -> Self:
+        vocabulary = Vocabulary(**description["vocabulary"])
+        return cls(
+            LanguageModel(vocabulary, description["model_width"], spelling=True),
+            description["width"],
+        )

@@ -1,0 +1,1 @@
+"""Network parts that several encoders and models use."""

@@ -1,0 +1,65 @@
+"""What the training loop needs of anything that it trains."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from fewparse.trees.tree import Tree
+
+Words = Sequence[str]
+
+
+class Network(nn.Module):
+    """Has float32 weights, and while training multiplies large matrices in `training_dtype`."""
+
+    training_dtype = torch.float32
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return self.training_dtype if self.training else torch.float32
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(
+            self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16
+        )
+
+    def size(self, words: Words) -> int:
+        """How many positions a sentence takes in a batch, which is what it costs."""
+        return len(words)
+
+
+def set_training_dtype(network: nn.Module, dtype: torch.dtype) -> None:
+    """Set it for a network and all its parts."""
+    for part in network.modules():
+        if isinstance(part, Network):
+            part.training_dtype = dtype
+
+
+class Learner(Network, ABC):
+    """A network with a loss."""
+
+    @abstractmethod
+    def loss(self, trees: Sequence[Tree]) -> Tensor:
+        """The loss on a batch. What learns from text alone is given trees without spans."""
+
+
+class TextLearner(Learner):
+    """Learns from text alone, and so has a criterion that needs no trees."""
+
+    criterion = "perplexity"
+
+    @abstractmethod
+    def surprise(self, sentences: Sequence[Words]) -> tuple[Tensor, int]:
+        """The summed loss that the criterion is made of, and over how many tokens it is."""
+
+    def loss(self, trees: Sequence[Tree]) -> Tensor:
+        total, tokens = self.surprise([tree.words for tree in trees])
+        return total / tokens

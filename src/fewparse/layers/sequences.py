@@ -1,0 +1,28 @@
+"""Padded batches of sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+
+def padded(rows: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
+    """Ids `[batch, longest]`, padded with zeros, and the lengths."""
+    longest = max(map(len, rows))
+    ids = torch.tensor([[*row, *[0] * (longest - len(row))] for row in rows], device=device)
+    return ids, ids.new_tensor([len(row) for row in rows])
+
+
+def is_real(lengths: Tensor, longest: int) -> Tensor:
+    """Which positions `[batch, longest]` are not padding."""
+    return torch.arange(longest, device=lengths.device) < lengths[:, None]
+
+
+def reversed_within(values: Tensor, lengths: Tensor) -> Tensor:
+    """Reverse each sentence of `[batch, position, ...]`, leaving its padding at the end."""
+    batch, longest = values.shape[:2]
+    positions = (lengths[:, None] - 1 - torch.arange(longest, device=values.device)) % longest
+    rows = positions + longest * torch.arange(batch, device=values.device)[:, None]
+    return values.flatten(0, 1).index_select(0, rows.flatten()).view_as(values)

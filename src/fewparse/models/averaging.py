@@ -1,0 +1,50 @@
+"""Tree averaging (Shayegh et al. 2024): the binary tree that agrees most with several systems."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fewparse import charts
+from fewparse.errors import FewparseError
+from fewparse.scoring.alignment import align
+from fewparse.trees.reading import TreeReader, TreeSource
+from fewparse.trees.tree import Span, Tree
+
+
+def ensemble(systems: Sequence[TreeSource]) -> Iterator[Tree]:
+    """Yield, for each sentence, the binary tree with the highest mean F1 against the systems' trees.
+
+    All must have the first system's words, or those without punctuation. A span's `probability` is
+    the share of systems that have it.
+    """
+    if len(systems) < 2:
+        raise FewparseError("an ensemble needs the trees of at least two systems")
+    reader = TreeReader()
+    first = list(reader.locate(systems[0], "<system 1>"))
+    others = [
+        align(first, reader.locate(system, f"<system {n}>"))
+        for n, system in enumerate(systems[1:], 2)
+    ]
+    for located, *pairs in zip(first, *others, strict=True):
+        yield _average(located.tree.words, [located.tree, *(tree for _, tree in pairs)])
+
+
+def _average(words: tuple[str, ...], trees: Sequence[Tree]) -> Tree:
+    length = len(words)
+    votes, holders = np.zeros((2, 1, length + 1, length + 1), np.float32)
+    count = len(trees)
+    for tree in trees:
+        spans = {(start, end) for start, end, _ in tree.spans if 1 < end - start < length}
+        for span in spans:
+            # A match is worth more F1 against a tree with fewer spans. For a binary tree this is 1.
+            votes[0][span] += 2 * (length - 2) / (len(spans) + length - 2)
+            holders[0][span] += 1
+    holders[0, 0, length] = count
+    # Every span gains from being chosen, so the tree is binary. Ties take the shortest left child.
+    chosen = charts.preorder(charts.best_trees(votes + 1, [length]))[:, 1:].tolist()
+    kept = tuple(Span(start, end) for start, end in chosen if end - start > 1 or length == 1)
+    return Tree(
+        words, kept, None, tuple(float(holders[0, start, end]) / count for start, end, _ in kept)
+    )

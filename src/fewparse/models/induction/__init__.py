@@ -1,0 +1,1 @@
+"""Parsers that learn from text alone."""

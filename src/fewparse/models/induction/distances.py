@@ -1,0 +1,84 @@
+"""Language models that parse by syntactic distance: PRPN and ON-LSTM."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fewparse.layers.learner import Words
+from fewparse.layers.sequences import is_real, padded
+from fewparse.layers.softmax import summed_cross_entropy
+from fewparse.models.induction.base import Brackets, InducedModel, InductionSettings
+from fewparse.text.vocabulary import BOUNDARY, Vocabulary
+
+Decoder = Literal["reference", "unbiased"]
+
+
+class DistanceSettings(InductionSettings):
+    decoder: Decoder = "reference"
+
+
+def split_by_distance(distances: Sequence[float], decoder: Decoder) -> Brackets:
+    """The binary tree of a sentence in which `distances[t]` is the gap before word t.
+
+    The `reference` decoder attaches the word after each split on its own, so it favours right
+    branching and cannot give every tree. The `unbiased` one only splits at the widest gap.
+    """
+    gaps = np.asarray(distances)
+    brackets, pending = [], [(0, len(gaps))]
+    while pending:
+        start, end = pending.pop()
+        if end - start < 2:
+            continue
+        brackets.append((start, end))
+        if decoder == "unbiased":
+            split = start + 1 + int(gaps[start + 1 : end].argmax())
+            pending += [(start, split), (split, end)]
+            continue
+        split = start + int(gaps[start:end].argmax())
+        if start < split < end - 1:
+            brackets.append((split, end))
+        pending += [(start, split), (split + 1, end)]
+    return brackets
+
+
+class DistanceModel(InducedModel):
+    """Predicts each next word. Time is the first axis of every tensor."""
+
+    settings: DistanceSettings
+    needs_equal_lengths = False
+
+    def __init__(
+        self, settings: DistanceSettings, vocabulary: Vocabulary, width: int, spread: float
+    ) -> None:
+        super().__init__(settings, vocabulary)
+        self.embedding = nn.Parameter(torch.empty(len(vocabulary), width).uniform_(-spread, spread))
+        self.output_bias = nn.Parameter(torch.zeros(len(vocabulary)))
+
+    @abstractmethod
+    def forward(self, ids: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
+        """A vector for each position where `real` is true, and a penalty for each token."""
+
+    @abstractmethod
+    def distances(self, ids: Tensor) -> Tensor:
+        """The distance before each position."""
+
+    def surprise(self, sentences: Sequence[Words]) -> tuple[Tensor, int]:
+        rows = [[BOUNDARY, *self.vocabulary.encode(words), BOUNDARY] for words in sentences]
+        ids, lengths = padded(rows, self.device)
+        real = is_real(lengths - 1, ids.shape[1] - 1).T
+        states, penalty = self(ids.T[:-1], real)
+        with self.autocast():
+            logits = functional.linear(states, self.embedding, self.output_bias)
+        total = summed_cross_entropy(logits, ids.T[1:][real])
+        return (total + penalty * len(states) if self.training else total), len(states)
+
+    def brackets(self, ids: Tensor) -> list[Brackets]:
+        distances = self.distances(functional.pad(ids, (1, 0), value=BOUNDARY).T)[1:].T
+        return [split_by_distance(row, self.settings.decoder) for row in distances.tolist()]

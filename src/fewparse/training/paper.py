@@ -1,0 +1,135 @@
+"""The few-shot recipe of Shi, Livescu and Gimpel (2020), which uses no outside pretraining."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated
+
+import torch
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from fewparse.encoders.partitioned import PartitionedEncoder
+from fewparse.errors import FewparseError
+from fewparse.models.span.model import SpanConfig, SpanModel
+from fewparse.settings import Settings
+from fewparse.text.batching import sentence_batches
+from fewparse.text.vocabulary import Vocabulary
+from fewparse.training import streams
+from fewparse.training.criteria import Criterion, f1_on
+from fewparse.training.data import Data
+from fewparse.training.loop import Stage, fit
+from fewparse.training.run import Run
+from fewparse.training.self_training import label
+from fewparse.training.text_only import train_language_model
+from fewparse.trees.substitution import augment
+from fewparse.trees.transforms import convert
+from fewparse.trees.tree import Tree
+
+_WARM_UP_STEPS, _CHECKS = 160, 10
+_LONGEST_TEXT, _MOST_HELD_OUT = 100, 200
+
+
+class PaperSettings(Settings):
+    """A stage is switched off by setting its size to 0."""
+
+    width: Annotated[int, Field(gt=0, multiple_of=2)] = 1024
+    layers: PositiveInt = 2
+    steps: PositiveInt = 3_000
+    batch_size: PositiveInt = 32
+    learning_rate: PositiveFloat = 5e-5
+    vocabulary_size: PositiveInt = 10_000
+    vector_width: PositiveInt = 300
+    language_model_epochs: NonNegativeFloat = 8
+    dev_trees: NonNegativeInt = 5
+    """Without `--dev`, this many of the last trees are held out for choosing the checkpoint."""
+    pool_size: NonNegativeInt = 10_000
+    rounds: NonNegativeInt = 5
+    round_sentences: PositiveInt = 50_000
+
+
+EFFORT_SETTINGS = {
+    "quick": {"width": 256, "steps": 800, "learning_rate": 8e-4, "round_sentences": 10_000},
+    "standard": {},
+    "thorough": {"steps": 30_000},
+}
+
+
+def _plain(trees: Sequence[Tree]) -> list[Tree]:
+    return [replace(tree, tags=None) for tree in convert(trees, labels=False, unaries=False)]
+
+
+def train_as_in_the_paper(settings: PaperSettings, data: Data, run: Run) -> SpanModel:
+    """Train on the substituted trees or a teacher's, then afresh on each model's own output."""
+    trees, dev = _plain(data.trees), data.dev
+    if trees and not dev and settings.dev_trees:
+        if len(trees) <= settings.dev_trees:
+            raise FewparseError(
+                f"dev_trees = {settings.dev_trees} leaves none of the {len(trees)} trees to train on"
+            )
+        trees, dev = trees[: -settings.dev_trees], data.trees[-settings.dev_trees :]
+    if any(len(tree) > PartitionedEncoder.most_tokens for tree in (*trees, *dev)):
+        raise FewparseError(
+            f"the paper's parser takes at most {PartitionedEncoder.most_tokens} words a sentence"
+        )
+    sentences = [*data.text, *(tree.words for tree in trees)]
+    vocabulary = Vocabulary().fitted(sentences, settings.vocabulary_size, min_count=2)
+    width, epochs = settings.vector_width, settings.language_model_epochs
+    vectors = train_language_model(
+        data.text, vocabulary, width, epochs, run, spelling=False
+    ).words.weight
+
+    def train(name: str, examples: Sequence[Tree], criteria: Sequence[Criterion]) -> SpanModel:
+        run.seed_torch(name)
+        encoder = PartitionedEncoder(
+            vocabulary, vectors / vectors.std(), settings.width, settings.layers
+        )
+        config = SpanConfig([[""]], [], rooted=True, loss="margin", dropout=0, scorer="difference")
+        model = SpanModel(config, encoder).to(run.device)
+        parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        stage = Stage(
+            name,
+            settings.steps,
+            torch.optim.Adam(parameters, settings.learning_rate, (0.9, 0.98), eps=1e-9, fused=True),
+            lambda step, history: min(1, (step + 1) / _WARM_UP_STEPS),
+            criteria=criteria,
+            check_every=max(1, settings.steps // _CHECKS),
+        )
+        rng = run.random(name)
+        fit(
+            model,
+            sentence_batches(streams.epochs(examples, rng), settings.batch_size, rng),
+            stage,
+            run,
+        )
+        return model
+
+    def train_student(name: str, predicted: Sequence[Tree]) -> SpanModel:
+        """No gold tree is used: the checkpoint is the one that agrees best with the teacher."""
+        usable = [tree for tree in _plain(predicted) if len(tree) <= _LONGEST_TEXT]
+        count = min(_MOST_HELD_OUT, len(usable) // 20)
+        return train(
+            name,
+            usable[count:],
+            [f1_on(usable[:count], "agreement", labeled=False)] if count else [],
+        )
+
+    if trees:
+        pool = augment(
+            trees, max(len(trees), settings.pool_size), method="any-label", seed=run.seed
+        )
+        model = train("Learning from the trees", pool, [f1_on(dev)] if dev else [])
+        run.stages.append(
+            f"{settings.steps:,} updates on {len(pool):,} trees, chosen on {len(dev):,} dev trees"
+        )
+    else:
+        model = train_student("Learning from the teacher", data.predicted)
+        run.stages.append(f"{settings.steps:,} updates on the teacher's trees")
+    text = [words for words in data.text if len(words) <= _LONGEST_TEXT][: settings.round_sentences]
+    for number in range(1, settings.rounds + 1 if text else 0):
+        name = f"Round {number} of {settings.rounds}"
+        model = train_student(f"{name}: learning", label(model, text, f"{name}: parsing text", run))
+    if text and settings.rounds:
+        run.stages.append(f"{settings.rounds} x self-training on {len(text):,} sentences")
+        run.sentences_used = max(run.sentences_used, len(text))
+    return model

@@ -1,0 +1,81 @@
+"""The default recipe's two starting points: a pretrained encoder, or the user's text alone."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from fewparse.encoders.scratch import ScratchEncoder
+from fewparse.models.span.model import SpanModel
+from fewparse.text.english import is_english
+from fewparse.text.vocabulary import Vocabulary
+from fewparse.training.data import Data
+from fewparse.training.few_shot import FewShotSettings, train_few_shot
+from fewparse.training.run import Run
+from fewparse.training.text_only import train_language_model
+
+ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
+
+
+class PretrainedSettings(FewShotSettings):
+    adapter_rank: PositiveInt = 16
+
+
+class ScratchSettings(FewShotSettings):
+    width: Annotated[int, Field(gt=0, multiple_of=2)] = 256
+    vocabulary_size: PositiveInt = 8_000
+    language_model_width: PositiveInt = 256
+    language_model_epochs: NonNegativeFloat = 10
+    steps: PositiveInt = 500
+    batch_size: PositiveInt = 300
+    learning_rate: PositiveFloat = 2e-3
+    rounds: NonNegativeInt = 8
+    round_sentences: PositiveInt = 5_000
+    round_steps: PositiveInt = 800
+
+
+PRETRAINED_EFFORTS = {
+    "quick": {"steps": 180, "rounds": 1, "round_sentences": 700, "round_steps": 280},
+    "standard": {},
+    "thorough": {"steps": 400, "rounds": 10, "round_sentences": 5_000, "round_steps": 1_500},
+}
+SCRATCH_EFFORTS = {
+    "quick": {"language_model_epochs": 2, "steps": 300, "rounds": 1, "round_steps": 400},
+    "standard": {},
+    "thorough": {
+        "language_model_epochs": 25,
+        "rounds": 20,
+        "round_sentences": 10_000,
+        "round_steps": 1_600,
+    },
+}
+
+
+def train_from_pretrained(
+    name: str | None, settings: PretrainedSettings, data: Data, run: Run
+) -> SpanModel:
+    """Without a name, English gets RoBERTa and every other language XLM-R."""
+    from fewparse.encoders import hub
+    from fewparse.encoders.pretrained import PretrainedEncoder
+
+    if name is None:
+        sample = [tree.words for tree in data.trees] + data.text[:1000]
+        name = ENGLISH_ENCODER if is_english(sample) else MULTILINGUAL_ENCODER
+    run.progress.note(f"Loading the encoder {name} (downloaded on first use)")
+    encoder = PretrainedEncoder(*hub.fetch(name, run.dtype))
+    run.pretraining = name
+    run.seed_torch("initial weights")
+    encoder.adapt(settings.adapter_rank)
+    return train_few_shot(data, settings, encoder, run)
+
+
+def train_from_scratch(settings: ScratchSettings, data: Data, run: Run) -> SpanModel:
+    """Train a language model on all the user's sentences, and the parser on top of it."""
+    sentences = [*data.text, *(tree.words for tree in data.trees)]
+    vocabulary = Vocabulary().fitted(sentences, settings.vocabulary_size, min_count=3)
+    width, epochs = settings.language_model_width, settings.language_model_epochs
+    language_model = train_language_model(sentences, vocabulary, width, epochs, run, spelling=True)
+    run.sentences_used = min(run.sentences_used, len(data.text))
+    run.seed_torch("initial weights")
+    return train_few_shot(data, settings, ScratchEncoder(language_model, settings.width), run)

@@ -1,0 +1,133 @@
+"""Training on plain sentences: language models and the unsupervised parsers."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
+
+import torch
+
+from fewparse.encoders.language_model import LanguageModel
+from fewparse.errors import FewparseError
+from fewparse.layers.learner import TextLearner
+from fewparse.models.induction.base import InducedModel, InductionSettings
+from fewparse.text.vocabulary import Vocabulary
+from fewparse.training.criteria import Criterion, f1_on, surprise_on
+from fewparse.training.data import Words
+from fewparse.training.loop import History, Rate, Stage, fit, warm_up_and_decay
+from fewparse.training.run import Run
+from fewparse.trees.tree import Tree
+
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 300
+
+
+def train_language_model(
+    text: Sequence[Words],
+    vocabulary: Vocabulary,
+    width: int,
+    epochs: float,
+    run: Run,
+    *,
+    spelling: bool,
+) -> LanguageModel:
+    """Train a language model. With no epochs or no text, its weights stay random."""
+    name = "Learning a language model"
+    run.seed_torch(name)
+    model = LanguageModel(vocabulary, width, spelling=spelling).to(run.device)
+    if epochs and text:
+        schedule = InductionSettings(epochs=epochs, max_length=100, learning_rate=4e-3, clip=1)
+        _fit_text(model, text, schedule, name, run, shortest=1, equal_lengths=False)
+        run.stages.append(f"a language model, {epochs:g} epochs")
+    return model
+
+
+def train_induced(
+    model: InducedModel, text: Sequence[Words], dev: Sequence[Tree], run: Run
+) -> None:
+    """Train on bare sentences. The checkpoint is chosen by `dev` trees or else without any."""
+    criteria = [f1_on(dev)] if dev else []
+    name = "Learning from the text"
+    _fit_text(model, text, model.settings, name, run, 2, model.needs_equal_lengths, criteria)
+    choice = "dev F1" if dev else f"held-out {model.criterion}"
+    run.stages.append(f"{model.settings.epochs:g} epochs on the text, chosen by {choice}")
+
+
+def _fit_text(
+    model: TextLearner,
+    text: Sequence[Words],
+    settings: InductionSettings,
+    name: str,
+    run: Run,
+    shortest: int,
+    equal_lengths: bool,
+    criteria: Sequence[Criterion] = (),
+) -> None:
+    sized = [
+        (size, Tree(words))
+        for words in text
+        if shortest <= (size := model.size(words)) <= settings.max_length
+    ]
+    if not sized:
+        raise FewparseError(
+            f"the text has no sentence of {shortest} to {settings.max_length} words (max_length)"
+        )
+    run.sentences_used = max(run.sentences_used, len(sized))
+    count = min(_MOST_HELD_OUT, int(_HELD_OUT_SHARE * len(sized)))
+    held_out, sized = [tree.words for _, tree in sized[:count] or sized], sized[count:]
+
+    def epoch(number: int) -> list[list[Tree]]:
+        limit = settings.max_length - settings.length_warm_up + number
+        allowed = [item for item in sized if item[0] <= limit] or sized
+        rng = run.random(f"{name}/epoch {number}")
+        batches = _batches(allowed, settings.batch_size, equal_lengths, rng)
+        return batches[: math.ceil(len(batches) * min(1, settings.epochs - number))]
+
+    epochs = range(math.ceil(settings.epochs))
+    steps = sum(len(epoch(number)) for number in epochs)
+    stage = Stage(
+        name,
+        steps,
+        _optimizer(model, settings),
+        _rate(settings.schedule, steps),
+        settings.clip,
+        [*criteria, surprise_on(held_out, model.criterion)],
+        check_every=math.ceil(steps / len(epochs)),
+    )
+    fit(model, chain.from_iterable(map(epoch, epochs)), stage, run)
+
+
+def _batches(
+    sized: list[tuple[int, Tree]], size: int, equal_lengths: bool, rng: random.Random
+) -> list[list[Tree]]:
+    def groups() -> Iterator[list[Tree]]:
+        order = sorted(rng.sample(sized, len(sized)), key=lambda item: item[0])
+        for _, items in groupby(order, key=lambda item: item[0] * equal_lengths):
+            yield [tree for _, tree in items]
+
+    batches = [
+        group[start : start + size] for group in groups() for start in range(0, len(group), size)
+    ]
+    rng.shuffle(batches)
+    return batches
+
+
+def _optimizer(model: TextLearner, settings: InductionSettings) -> torch.optim.Optimizer:
+    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    rate, decay = settings.learning_rate, settings.weight_decay
+    if settings.optimizer == "sgd":
+        return torch.optim.SGD(parameters, rate, weight_decay=decay, fused=True)
+    return torch.optim.Adam(
+        parameters, rate, (float(settings.beta1), 0.999), weight_decay=decay, fused=True
+    )
+
+
+def _rate(schedule: str, steps: int) -> Rate:
+    def halving(step: int, history: History) -> float:
+        losses = [check["loss"] for check in history]
+        return 0.5 ** sum(loss >= min(losses[:index]) for index, loss in enumerate(losses) if index)
+
+    if schedule == "decay":
+        return warm_up_and_decay(steps, warm_up=0.02)
+    return halving if schedule == "plateau" else lambda step, history: 1.0
