@@ -23,10 +23,15 @@ BATCH = 32
 print(f"torch-struct uses {torch.get_num_threads()} threads, fewparse one")
 print("algorithm  length  fewparse  torch-struct   ratio")
 for length in (25, 50, 100):
-    scores = np.random.default_rng(0).normal(size=(BATCH, length + 1, length + 1)).astype(np.float32)
+    scores = (
+        np.random.default_rng(0).normal(size=(BATCH, length + 1, length + 1)).astype(np.float32)
+    )
     lengths = np.full(BATCH, length)
     potentials = torch.from_numpy(scores[:, :-1, 1:, None].copy())
-    for name, ours, theirs in [("CKY", charts.best_trees, "argmax"), ("marginals", charts.marginals, "marginals")]:
+    for name, ours, theirs in [
+        ("CKY", charts.best_trees, "argmax"),
+        ("marginals", charts.marginals, "marginals"),
+    ]:
         fast = BATCH / best_seconds(lambda f=ours, s=scores, n=lengths: f(s, n), 20)
         slow = BATCH / best_seconds(lambda a=theirs, p=potentials: getattr(TreeCrf(p), a), 5)
         print(f"{name:<10} {length:>6} {fast:>9,.0f} {slow:>13,.0f} {fast / slow:>6.1f}x")

@@ -49,13 +49,18 @@ def make_batches(trees, size, longest, count):
         by_length[len(tree)].append(tree)
     lengths = sorted(len(tree) for tree in trees if 2 <= len(tree) <= longest)
     chosen = [lengths[(2 * index + 1) * len(lengths) // (2 * count)] for index in range(count)]
-    return [random.Random(index).choices(by_length[length], k=size) for index, length in enumerate(chosen)]
+    return [
+        random.Random(index).choices(by_length[length], k=size)
+        for index, length in enumerate(chosen)
+    ]
 
 
 def make_model(kind, settings, vocabulary):
     if kind == "span":
         encoder = PartitionedEncoder(vocabulary, torch.randn(len(vocabulary), 300), 1024, 2)
-        return SpanModel(SpanConfig([[""]], [], True, "margin", dropout=0, scorer="difference"), encoder)
+        return SpanModel(
+            SpanConfig([[""]], [], True, "margin", dropout=0, scorer="difference"), encoder
+        )
     network = model_class(kind)
     model = network(network.settings_class.checked(settings), vocabulary)
     model.load_state_dict({"vectors": torch.randn(len(vocabulary), 256)}, strict=False)
@@ -73,7 +78,9 @@ def sentences_per_second(step, batches):
 
 def make_step(model, precision="auto"):
     set_training_dtype(model.train(), choose_dtype(torch.device("cpu"), precision))
-    optimizer = torch.optim.Adam([p for p in model.parameters() if p.requires_grad], 1e-4, fused=True)
+    optimizer = torch.optim.Adam(
+        [p for p in model.parameters() if p.requires_grad], 1e-4, fused=True
+    )
     return partial(update, model, optimizer=optimizer, clip=3.0)
 
 
@@ -84,12 +91,17 @@ def use_twin(model):
 
 
 def load_corpus(path):
-    trees = [replace(t, tags=None) for t in fewparse.convert(fewparse.read_trees(path), labels=False, unaries=False)]
+    trees = [
+        replace(t, tags=None)
+        for t in fewparse.convert(fewparse.read_trees(path), labels=False, unaries=False)
+    ]
     return trees, Vocabulary().fitted((tree.words for tree in trees), 10_000, 1)
 
 
 if __name__ == "__main__":
-    options = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    options = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     options.add_argument("trees")
     options.add_argument("names", nargs="*", default=CASES)
     options.add_argument("--no-twins", action="store_true")

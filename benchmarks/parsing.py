@@ -22,7 +22,10 @@ transformers.logging.set_verbosity_error()
 tokenizer = transformers.AutoTokenizer.from_pretrained(parser.card["pretraining"])
 encoder = transformers.AutoModel.from_pretrained(parser.card["pretraining"], dtype=torch.float32)
 lines = sorted(map(" ".join, sentences), key=lambda line: len(tokenizer(line).input_ids))
-batches = [tokenizer(lines[i : i + 32], padding=True, return_tensors="pt") for i in range(0, len(lines), 32)]
+batches = [
+    tokenizer(lines[i : i + 32], padding=True, return_tensors="pt")
+    for i in range(0, len(lines), 32)
+]
 
 
 @torch.inference_mode()

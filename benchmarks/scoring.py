@@ -25,7 +25,9 @@ if importlib.util.find_spec("PYEVALB") is None:
 rng = random.Random(0)
 gold = fewparse.read_trees(sys.argv[1])
 predicted = [
-    replace(tree, spans=tree.spans[:1] + tuple(span for span in tree.spans[1:] if rng.random() < 0.7))
+    replace(
+        tree, spans=tree.spans[:1] + tuple(span for span in tree.spans[1:] if rng.random() < 0.7)
+    )
     for tree in fewparse.convert(gold, binary="right")
 ]
 lines = [list(map(str, trees)) for trees in (gold, predicted)]

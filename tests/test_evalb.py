@@ -7,6 +7,7 @@ from hypothesis import given
 from fewparse import score
 from fewparse.scoring.evalb import Parameters
 from fewparse.scoring.evalb.sentences import SCORED, SentenceScorer
+from fewparse.trees.brackets import RawTree
 
 GOLD = "(TOP (S (NP-SBJ (DT The) (NN tide)) (VP (VBD rose) (ADVP (RB fast))) (. .)))\n"
 TEST = "(TOP (S (DT The) (NP (NN tide) (VBN rose)) (PRT (RB fast)) (. .)))\n"
@@ -45,7 +46,10 @@ def test_malformed_files_are_located(run, write, second):
 @given(strategies.pairs())
 def test_evalb_and_score_agree(pair):
     parameters = Parameters(deleted={",", ".", "-LRB-"}, equal_labels=[("ADVP", "PRT")])
-    sentence, measure = SentenceScorer(parameters)(*pair), score(*pair).labeled
+    sentence, measure = (
+        SentenceScorer(parameters)(*(RawTree(t.words, t.spans, t.tags) for t in pair)),
+        score(*pair).labeled,
+    )
     expected = (measure.matched, measure.gold, measure.predicted)
     assert sentence.counts[:3] == (expected if sentence.status == SCORED else (0, 0, 0))
 

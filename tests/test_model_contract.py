@@ -9,15 +9,24 @@ from fewparse import FewparseError, InputError, Tree, load, read_trees
 from fewparse.training import loop
 
 RECIPES = {
-    **{kind: {"model": kind, "settings": sizes | {"epochs": 2, "learning_rate": 0.01}} for kind, sizes in tiny.INDUCED.items()},
+    **{
+        kind: {"model": kind, "settings": sizes | {"epochs": 2, "learning_rate": 0.01}}
+        for kind, sizes in tiny.INDUCED.items()
+    },
     "scratch": {"trees": TREES, "encoder": "scratch", "settings": tiny.SCRATCH | {"steps": 20}},
-    "paper": {"trees": TREES, "recipe": "paper", "settings": tiny.PAPER | {"steps": 20, "learning_rate": 0.03}},
+    "paper": {
+        "trees": TREES,
+        "recipe": "paper",
+        "settings": tiny.PAPER | {"steps": 20, "learning_rate": 0.03},
+    },
 }
 LINES = TEXT.read_text().splitlines()
 
 
 def train(name, **options):
-    return fewparse.train(**{"text": TEXT, "precision": "float32", "device": "cpu"} | RECIPES[name] | options)
+    return fewparse.train(
+        **{"text": TEXT, "precision": "float32", "device": "cpu"} | RECIPES[name] | options
+    )
 
 
 @pytest.fixture(scope="module", params=RECIPES)
@@ -31,7 +40,12 @@ def parser(name):
 
 
 def test_the_loss_falls(parser):
-    checks = [check for stage, found in parser.card["history"].items() if "language" not in stage for check in found]
+    checks = [
+        check
+        for stage, found in parser.card["history"].items()
+        if "language" not in stage
+        for check in found
+    ]
     assert checks[-1]["loss"] < checks[0]["loss"]
 
 
@@ -39,10 +53,15 @@ def test_batching_and_reloading_change_nothing(parser, tmp_path):
     parser.save(tmp_path / "m")
     alone = list(map(str, load(tmp_path / "m", device="cpu").pipe(LINES[:30], window=1)))
     assert list(map(str, parser.pipe(LINES[:30]))) == alone
-    assert list(map(str, parser.model.predict([tree.words for tree in parser.pipe(LINES[:30])]))) == alone
+    assert (
+        list(map(str, parser.model.predict([tree.words for tree in parser.pipe(LINES[:30])])))
+        == alone
+    )
 
 
-@pytest.mark.parametrize("text", ["Go", "?", "... !", "Go now", "( 12,000 CRATES , \u200b ) left .", "a b c d , " * 80])
+@pytest.mark.parametrize(
+    "text", ["Go", "?", "... !", "Go now", "( 12,000 CRATES , \u200b ) left .", "a b c d , " * 80]
+)
 def test_any_sentence_gets_a_tree_over_its_own_tokens(parser, text):
     tree = parser.parse(text, tokenized=True)
     assert Tree.from_spans(text.split(), tree.spans).spans == tree.spans
@@ -62,7 +81,10 @@ def test_an_interrupted_run_resumes_to_the_same_model(name, parser, tmp_path, mo
 
 
 def test_training_in_bfloat16(name, parser):
-    last, expected = ([*p.card["history"].values()][0][-1]["loss"] for p in (train(name, precision="bfloat16"), parser))
+    last, expected = (
+        next(iter(p.card["history"].values()))[-1]["loss"]
+        for p in (train(name, precision="bfloat16"), parser)
+    )
     assert last == pytest.approx(expected, rel=0.1)
 
 
@@ -81,13 +103,20 @@ def test_unsupervised_models_take_no_trees():
 
 @pytest.mark.parametrize("kind", tiny.INDUCED)
 def test_the_published_presets_train(kind):
-    parser = train(kind, recipe="paper", settings=tiny.INDUCED[kind] | {"epochs": 2}, text=LINES[:40])
+    parser = train(
+        kind, recipe="paper", settings=tiny.INDUCED[kind] | {"epochs": 2}, text=LINES[:40]
+    )
     assert parser.card["settings"]["epochs"] == 2
     assert len(parser.parse("The tide turned today").spans) == 3
 
 
 def test_preprocessing_is_saved_with_the_model(tmp_path):
-    choices = {"keep_punctuation": True, "lowercase": False, "fold_numbers": False, "vocabulary_size": 3}
+    choices = {
+        "keep_punctuation": True,
+        "lowercase": False,
+        "fold_numbers": False,
+        "vocabulary_size": 3,
+    }
     train("prpn", settings=tiny.INDUCED["prpn"] | choices | {"epochs": 0.1}, output=tmp_path / "m")
     parser = load(tmp_path / "m")
     assert sorted(parser.model.vocabulary.words) == [".", "The", "the"]
@@ -98,7 +127,9 @@ def test_word_vectors_from_a_file(write):
     path = write("vectors", "2 3\r\nthe 0 3 4\r\nThe 9 9 9\r\na 1 0 0 \r\n")
     settings = tiny.INDUCED["diora"] | {"vectors": str(path), "epochs": 0.1}
     parser = train("diora", settings=settings)
-    assert parser.model.vectors[parser.model.vocabulary.ids["the"]].tolist() == pytest.approx([0, 0.6, 0.8])
+    assert parser.model.vectors[parser.model.vocabulary.ids["the"]].tolist() == pytest.approx(
+        [0, 0.6, 0.8]
+    )
     assert parser.card["pretraining"] == "word vectors from vectors"
     write("vectors", "the 1 2\na 1")
     with pytest.raises(InputError, match="vectors:2: "):
@@ -108,26 +139,48 @@ def test_word_vectors_from_a_file(write):
 def test_each_stage_of_the_papers_recipe_can_be_switched_off():
     off = dict.fromkeys(["language_model_epochs", "dev_trees", "pool_size", "rounds"], 0)
     card = train("paper", settings=tiny.PAPER | off).card
-    assert (card["stages"], card["labels"]) == (["4 updates on 70 trees, chosen on 0 dev trees"], [])
+    assert (card["stages"], card["labels"]) == (
+        ["4 updates on 70 trees, chosen on 0 dev trees"],
+        [],
+    )
 
 
-@pytest.mark.parametrize("student", [{"settings": tiny.SCRATCH}, {"recipe": "paper", "settings": tiny.PAPER}])
+@pytest.mark.parametrize(
+    "student", [{"settings": tiny.SCRATCH}, {"recipe": "paper", "settings": tiny.PAPER}]
+)
 def test_a_student_inherits_its_teachers_budget(model, student):
     card = fewparse.self_train(model, text=TEXT, **student).card
-    assert (card["data"]["labeled_trees"], card["pretraining"]) == (70, fewparse.info(model)["pretraining"])
+    assert (card["data"]["labeled_trees"], card["pretraining"]) == (
+        70,
+        fewparse.info(model)["pretraining"],
+    )
 
 
 def test_a_student_learns_a_file_of_predictions(run, tmp_path):
     predicted, student = tmp_path / "predicted", tmp_path / "student"
     run("baseline", "left-branching", TREES, "-o", predicted)
-    settings = tiny.SCRATCH | {"round_steps": 40, "steps": 400, "rounds": 0, "head_learning_rate": 0.02}
-    result = run("self-train", predicted, "-o", student, *(f"--set={key}={value}" for key, value in settings.items()))
+    settings = tiny.SCRATCH | {
+        "round_steps": 40,
+        "steps": 400,
+        "rounds": 0,
+        "head_learning_rate": 0.02,
+    }
+    result = run(
+        "self-train",
+        predicted,
+        "-o",
+        student,
+        *(f"--set={key}={value}" for key, value in settings.items()),
+    )
     assert "unknown, and not counted" in result.stdout
     teacher = list(fewparse.baseline("left-branching", read_trees(TEST)))
     assert fewparse.score(teacher, load(student).pipe(teacher)).unlabeled.f1 > 90
 
 
 def test_ensemble_command(run, write):
-    files = [write(name, tree) for name, tree in zip("abc", ["((a b) (c .))", "((a b) c)", "((a) (b c .))"], strict=True)]
+    files = [
+        write(name, tree)
+        for name, tree in zip("abc", ["((a b) (c .))", "((a b) c)", "((a) (b c .))"], strict=True)
+    ]
     assert run("ensemble", *files, "--to", "unlabeled").stdout == "((a b) (c .))\n"
     assert "b:1: " in run("ensemble", files[0], write("b", "((a x) c)")).stderr

@@ -16,14 +16,21 @@ from fewparse.models.induction.distances import split_by_distance
 from fewparse.models.span.model import SpanConfig, SpanModel
 from fewparse.text.vocabulary import Vocabulary
 
-SENTENCES = ["a b c d e f".split(), "f a a c b e".split(), "c d".split(), "e a b".split()]
+SENTENCES = [
+    ["a", "b", "c", "d", "e", "f"],
+    ["f", "a", "a", "c", "b", "e"],
+    ["c", "d"],
+    ["e", "a", "b"],
+]
 VOCABULARY = Vocabulary().fitted(SENTENCES, 100, 1)
 
 
 def build(kind, **settings):
     torch.manual_seed(0)
     network = model_class(kind)
-    model = network(network.settings_class.checked(tiny.INDUCED[kind] | settings), VOCABULARY).eval()
+    model = network(
+        network.settings_class.checked(tiny.INDUCED[kind] | settings), VOCABULARY
+    ).eval()
     for parameter in model.parameters():
         parameter.data += 0.2 * torch.randn_like(parameter)
     return model
@@ -45,7 +52,9 @@ def trainable(model):
 def test_losses_and_gradients_equal_the_equations(kind, settings, monkeypatch):
     model = build(kind, **settings)
     monkeypatch.setattr(torch, "randn_like", torch.zeros_like)
-    batches = [SENTENCES[:2], SENTENCES[2:3], SENTENCES[3:]] if model.needs_equal_lengths else [SENTENCES]
+    batches = (
+        [SENTENCES[:2], SENTENCES[2:3], SENTENCES[3:]] if model.needs_equal_lengths else [SENTENCES]
+    )
     fast = sum(model.surprise(batch)[0] for batch in batches)
     slow = sum(twins.LOSSES[kind](model, words) for words in SENTENCES)
     assert_same_value_and_gradients(fast / 20, slow / 20, trainable(model))
@@ -81,7 +90,12 @@ def test_grammars_agree_with_enumeration(kind):
     grammar, _ = model.grammar(ids, sample=False)
     *rules, _ = twins.pcfg_rules(model, SENTENCES[1])
     sums, bests = (
-        torch.stack([twins.pcfg_inside(*rules, lambda i, j, tree=tree: [tree[i, j]], total) for tree in trees])
+        torch.stack(
+            [
+                twins.pcfg_inside(*rules, lambda i, j, tree=tree: [tree[i, j]], total)
+                for tree in trees
+            ]
+        )
         for total in (torch.logsumexp, torch.amax)
     )
     marginals = torch.zeros(7, 7)
@@ -90,7 +104,9 @@ def test_grammars_agree_with_enumeration(kind):
     torch.testing.assert_close(grammar.log_likelihood()[1], sums.logsumexp(0))
     torch.testing.assert_close(grammar.span_marginals()[1], marginals)
     assert wide(grammar.viterbi(1)) == set(trees[bests.argmax()])
-    assert wide(model.brackets(ids)[1]) == set(max(trees, key=lambda tree: sum(marginals[span] for span in tree)))
+    assert wide(model.brackets(ids)[1]) == set(
+        max(trees, key=lambda tree: sum(marginals[span] for span in tree))
+    )
 
 
 @torch.no_grad()
@@ -101,15 +117,21 @@ def test_diora_decodes_the_tree_of_best_splits():
     def value(tree):
         return sum(inside(i, j)[2][k - i - 1] - inside(i, j)[2].max() for (i, j), k in tree.items())
 
-    assert wide(model.brackets(model.encode(SENTENCES[:2])[0])[0]) == set(max(binary_trees(0, 6), key=value))
+    assert wide(model.brackets(model.encode(SENTENCES[:2])[0])[0]) == set(
+        max(binary_trees(0, 6), key=value)
+    )
 
 
 @torch.no_grad()
 def test_on_lstm_parses_with_its_second_layer():
     model = build("on-lstm")
-    states, _ = twins.on_lstm_layer(model.layers[0], model.embedding[twins.with_boundaries(model, SENTENCES[0])])
+    states, _ = twins.on_lstm_layer(
+        model.layers[0], model.embedding[twins.with_boundaries(model, SENTENCES[0])]
+    )
     distances = torch.stack(twins.on_lstm_layer(model.layers[1], states)[1][1:-1])
-    assert model.brackets(model.encode(SENTENCES[:1])[0]) == [split_by_distance(distances, "reference")]
+    assert model.brackets(model.encode(SENTENCES[:1])[0]) == [
+        split_by_distance(distances, "reference")
+    ]
 
 
 @pytest.mark.parametrize(("decoder", "reached"), [("reference", 13), ("unbiased", 14)])
@@ -122,7 +144,9 @@ def test_only_the_unbiased_decoder_reaches_every_tree(decoder, reached):
 @pytest.mark.parametrize("seed", range(10))
 def test_an_ensemble_has_the_highest_mean_f1(seed):
     rng, trees = random.Random(seed), binary_trees(0, 6)
-    systems = [{span for span in rng.choice(trees) if rng.random() < 0.8} - {(0, 6)} for _ in range(4)]
+    systems = [
+        {span for span in rng.choice(trees) if rng.random() < 0.8} - {(0, 6)} for _ in range(4)
+    ]
 
     def mean_f1(spans):
         return sum(2 * len(system & set(spans)) / (len(system) + 4) for system in systems)
@@ -136,12 +160,20 @@ def sample_sentence(rng):
     """S -> NP VP, VP -> V NP, and an NP is a name or a determiner and a noun."""
 
     def noun_phrase():
-        return f"({rng.choice(['a', 'the'])} {rng.choice(['cat', 'dog', 'hen'])})" if rng.random() < 0.6 else "Ann"
+        return (
+            f"({rng.choice(['a', 'the'])} {rng.choice(['cat', 'dog', 'hen'])})"
+            if rng.random() < 0.6
+            else "Ann"
+        )
 
     def verb_phrase(depth):
         if depth < 2 and rng.random() < 0.3:
             return f"({rng.choice(['says', 'thinks'])} ({noun_phrase()} {verb_phrase(depth + 1)}))"
-        return rng.choice(["sleeps", "runs"]) if rng.random() < 0.4 else f"({rng.choice(['sees', 'likes'])} {noun_phrase()})"
+        return (
+            rng.choice(["sleeps", "runs"])
+            if rng.random() < 0.4
+            else f"({rng.choice(['sees', 'likes'])} {noun_phrase()})"
+        )
 
     return Tree.from_string(f"({noun_phrase()} {verb_phrase(0)})", "unlabeled")
 
@@ -153,6 +185,7 @@ def test_pcfgs_recover_a_small_grammar(kind):
     settings = tiny.INDUCED[kind] | {"nonterminals": 5, "preterminals": 10, "symbol_width": 32}
     settings |= {"epochs": 4, "learning_rate": 0.01}
     parsers = [
-        train_parser(text=gold, model=kind, settings=settings, seed=seed, precision="float32") for seed in range(3)
+        train_parser(text=gold, model=kind, settings=settings, seed=seed, precision="float32")
+        for seed in range(3)
     ]
     assert max(score(gold, parser.pipe(gold)).unlabeled.f1 for parser in parsers) > 95

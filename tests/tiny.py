@@ -67,4 +67,11 @@ INDUCED = {
     "simple-pcfg": PCFG,
 }
 SCRATCH = FAST | {"width": 16, "language_model_width": 16, "language_model_epochs": 1}
-PAPER = {"width": 16, "layers": 1, "vector_width": 8, "language_model_epochs": 1, "steps": 4, "rounds": 1}
+PAPER = {
+    "width": 16,
+    "layers": 1,
+    "vector_width": 8,
+    "language_model_epochs": 1,
+    "steps": 4,
+    "rounds": 1,
+}

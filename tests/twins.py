@@ -25,11 +25,15 @@ def on_lstm_layer(layer, inputs):
     h, c, states, distances = torch.zeros(size), torch.zeros(size), [], []
     for x in inputs:
         recurrent = (1 - layer.weight_dropout) * (layer.recurrent.weight @ h) + layer.recurrent.bias
-        a, b, i, f, o, u = (layer.inputs(x) + recurrent).split([chunks, chunks, size, size, size, size])
+        a, b, i, f, o, u = (layer.inputs(x) + recurrent).split(
+            [chunks, chunks, size, size, size, size]
+        )
         forget = a.softmax(0).cumsum(0).repeat_interleave(10)
         write = 1 - b.softmax(0).cumsum(0).repeat_interleave(10)
         both = forget * write
-        c = (f.sigmoid() * both + forget - both) * c + (i.sigmoid() * both + write - both) * u.tanh()
+        c = (f.sigmoid() * both + forget - both) * c + (
+            i.sigmoid() * both + write - both
+        ) * u.tanh()
         h = o.sigmoid() * c.tanh()
         states.append(h)
         distances.append(1 - forget.mean())
@@ -49,7 +53,9 @@ def prpn(model, words):
     states, size = list(model.embedding[ids[:-1]]), settings.hidden_width
     history, d, forecast = [torch.zeros_like(states[0])] * 5 + states, [], []
     for t in range(len(states)):
-        features = model.convolution_norm(model.convolution(torch.cat(history[t : t + 6]))[None])[0].relu()
+        features = model.convolution_norm(model.convolution(torch.cat(history[t : t + 6]))[None])[
+            0
+        ].relu()
         d.append(model.distance_heads[0](features[: size // 2]).sigmoid()[0])
         forecast.append(model.distance_heads[1](features[size // 2 :]).sigmoid()[0])
 
@@ -72,7 +78,9 @@ def prpn(model, words):
         hs, cs = [torch.zeros(size)], [torch.zeros(size)]
         for t, x in enumerate(states):
             w = weights(reader.query(torch.cat([x, hs[-1]])), recent(hs), t, d[t], first=1)
-            mixed = reader.input_norm(reader.inputs(x)) + reader.recurrent_norm(reader.recurrent(w @ recent(hs)))
+            mixed = reader.input_norm(reader.inputs(x)) + reader.recurrent_norm(
+                reader.recurrent(w @ recent(hs))
+            )
             i, f, o, u = mixed.chunk(4)
             cs.append(f.sigmoid() * (w @ recent(cs)) + i.sigmoid() * u.tanh())
             hs.append(o.sigmoid() * reader.cell_norm(cs[-1]).tanh())
@@ -98,7 +106,11 @@ def diora_charts(model, ids):
             return network.second(network.first(pair).relu()).relu()
         u, i, o, f1, f2 = network.gates(pair).chunk(5)
         bonus = float(network is model.inside)
-        c = (f1 + bonus).sigmoid() * p[size:] + (f2 + bonus).sigmoid() * q[size:] + i.sigmoid() * u.tanh()
+        c = (
+            (f1 + bonus).sigmoid() * p[size:]
+            + (f2 + bonus).sigmoid() * q[size:]
+            + i.sigmoid() * u.tanh()
+        )
         return torch.cat([o.sigmoid() * c.tanh(), c])
 
     def merge(network, pairs):
@@ -127,10 +139,15 @@ def diora(model, words):
     ids, settings = model.vocabulary.encode(words), model.settings
     _, outside = diora_charts(model, ids)
     weights = torch.tensor(model.vocabulary.counts) ** 0.75
-    negatives = weights.multinomial(settings.negatives, generator=torch.Generator().manual_seed(0)).tolist()
+    negatives = weights.multinomial(
+        settings.negatives, generator=torch.Generator().manual_seed(0)
+    ).tolist()
     total = 0
     for t, word in enumerate(ids):
-        r = model.target_projection(model.vectors[[word, *negatives]]) @ outside(t, t + 1)[0][: settings.width]
+        r = (
+            model.target_projection(model.vectors[[word, *negatives]])
+            @ outside(t, t + 1)[0][: settings.width]
+        )
         margin = (1 - r[0] + r[1:]).relu().sum() / len(r)
         total = total + (margin if settings.loss == "margin" else r.logsumexp(0) - r[0])
     return total
@@ -141,14 +158,26 @@ def pcfg_rules(model, words):
     ids, count = model.vocabulary.encode(words), model.settings.nonterminals
     if model.kind == "simple-pcfg":
         parents, tags = model.symbols[:count], model.symbols[count:]
-        left, right = ((model.parent(parents) @ g(model.symbols).T).log_softmax(1) for g in (model.left, model.right))
+        left, right = (
+            (model.parent(parents) @ g(model.symbols).T).log_softmax(1)
+            for g in (model.left, model.right)
+        )
         emissions = model.words(tags + model.word_network(tags)).log_softmax(1)
-        return (parents @ model.start[0]).log_softmax(0), left[:, :, None] + right[:, None], emissions.T[ids], 0
+        return (
+            (parents @ model.start[0]).log_softmax(0),
+            left[:, :, None] + right[:, None],
+            emissions.T[ids],
+            0,
+        )
     z, divergence = torch.zeros(0), 0
     if model.kind == "compound-pcfg":
-        z, log_variance = model.posterior(model.encoder(model.embedding.weight[ids])[0].amax(0)).chunk(2)
+        z, log_variance = model.posterior(
+            model.encoder(model.embedding.weight[ids])[0].amax(0)
+        ).chunk(2)
         posterior = torch.distributions.Normal(z, (log_variance / 2).exp())
-        divergence = torch.distributions.kl_divergence(posterior, torch.distributions.Normal(0, 1)).sum()
+        divergence = torch.distributions.kl_divergence(
+            posterior, torch.distributions.Normal(0, 1)
+        ).sum()
 
     def log_softmax(network, symbols):
         return network(torch.cat([symbols, z.expand(len(symbols), -1)], 1)).log_softmax(1)
@@ -170,7 +199,10 @@ def pcfg_inside(root, rules, words, splits=lambda i, j: range(i + 1, j), total=t
         if j - i == 1:
             return words[i]
         terms = [
-            total(rules[:, symbols(i, k), symbols(k, j)] + inside(i, k)[:, None] + inside(k, j), (1, 2))
+            total(
+                rules[:, symbols(i, k), symbols(k, j)] + inside(i, k)[:, None] + inside(k, j),
+                (1, 2),
+            )
             for k in splits(i, j)
         ]
         return total(torch.stack(terms), 0)
@@ -187,13 +219,22 @@ def pcfg(model, words):
 def paper_span_scores(model, words):
     encoder, scorer = model.encoder, model.scorer
     ids, half = with_boundaries(encoder, words), encoder.width // 2
-    y = encoder.norm(torch.cat([encoder.projection(encoder.vectors[ids]), encoder.positions[: len(ids)]], 1))
+    y = encoder.norm(
+        torch.cat([encoder.projection(encoder.vectors[ids]), encoder.positions[: len(ids)]], 1)
+    )
     for layer in encoder.layers:
         qc, kc, vc = layer.projections.content(y[:, :half]).view(-1, 3, 8, 32).unbind(1)
         qp, kp, vp = layer.projections.position(y[:, half:]).view(-1, 3, 8, 32).unbind(1)
-        heads = [((qc[:, h] @ kc[:, h].T + qp[:, h] @ kp[:, h].T) / encoder.width**0.5).softmax(1) for h in range(8)]
-        content, position = (torch.cat([a @ v[:, h] for h, a in enumerate(heads)], 1) for v in (vc, vp))
-        y = layer.norms[0](y + torch.cat([layer.outputs.content(content), layer.outputs.position(position)], 1))
+        heads = [
+            ((qc[:, h] @ kc[:, h].T + qp[:, h] @ kp[:, h].T) / encoder.width**0.5).softmax(1)
+            for h in range(8)
+        ]
+        content, position = (
+            torch.cat([a @ v[:, h] for h, a in enumerate(heads)], 1) for v in (vc, vp)
+        )
+        y = layer.norms[0](
+            y + torch.cat([layer.outputs.content(content), layer.outputs.position(position)], 1)
+        )
         content = layer.narrow.content(layer.widen.content(y[:, :half]).relu())
         position = layer.narrow.position(layer.widen.position(y[:, half:]).relu())
         y = layer.norms[1](y + torch.cat([content, position], 1))

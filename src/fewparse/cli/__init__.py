@@ -5,6 +5,7 @@ Commands import the library when they run, so that each loads no more than it ne
 
 from __future__ import annotations
 
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -54,6 +55,8 @@ def _options(
 
 def main() -> None:
     """Run a command. A user's mistake gives a message and exit status 1, not a traceback."""
+    # Reading trees and importing torch make millions of objects, and hardly any cycles.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     try:

@@ -13,9 +13,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fewparse.layers.dropout import Dropout
 from fewparse.layers.learner import TextLearner, Words
-from fewparse.layers.sequences import is_real, padded, reversed_within
-from fewparse.layers.softmax import summed_cross_entropy
+from fewparse.layers.sequences import is_real, padded, reversed_within, select
+from fewparse.layers.softmax import word_loss
 from fewparse.text.vocabulary import BOUNDARY, UNKNOWN, Vocabulary
 
 _SPELLING_BUCKETS = 4096
@@ -55,7 +56,7 @@ class LanguageModel(TextLearner):
         frequency = torch.tensor(vocabulary.counts) + 1.0
         frequency[BOUNDARY] = frequency.sum() / 20
         self.bias = nn.Parameter((frequency / frequency.sum()).log())
-        self.dropout = nn.Dropout(_DROPOUT)
+        self.dropout = Dropout(_DROPOUT)
 
     def embed(self, sentences: Sequence[Words], ids: Tensor) -> Tensor:
         """Vectors `[batch, position, width]` for `ids`, whose first and last are boundaries."""
@@ -91,7 +92,10 @@ class LanguageModel(TextLearner):
         real = is_real(lengths - 1, ids.shape[1] - 1)
         targets = torch.cat([ids[:, 1:][real], ids[:, :-1][real]])
         with self.autocast():
-            states = zip(self.projections, (ahead[:, :-1][real], back[:, 1:][real]), strict=True)
+            states = zip(
+                self.projections,
+                (select(ahead[:, :-1], real), select(back[:, 1:], real)),
+                strict=True,
+            )
             hidden = torch.cat([project(self.dropout(state)) for project, state in states])
-            logits = functional.linear(hidden, self.words.weight, self.bias)
-        return summed_cross_entropy(logits, targets), len(targets)
+        return word_loss(hidden, self.words.weight, self.bias, targets, self.dtype), len(targets)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from fewparse.encoders.base import Encoder
-from fewparse.layers.dropout import FeatureDropout
+from fewparse.layers.dropout import Dropout
 from fewparse.layers.learner import Words
 from fewparse.layers.sequences import is_real, padded
 from fewparse.text.vocabulary import BOUNDARY, Vocabulary
@@ -46,8 +46,8 @@ class _Layer(nn.Module):
             _Halves(_HALF_HIDDEN, half, bias=True),
         )
         self.norms = nn.ModuleList([nn.LayerNorm(width), nn.LayerNorm(width)])
-        self.attention_dropout = nn.Dropout(0.2)
-        self.residual_dropout, self.hidden_dropout = FeatureDropout(0.2), FeatureDropout(0.1)
+        self.attention_dropout = Dropout(0.2)
+        self.residual_dropout, self.hidden_dropout = Dropout(0.2, along=1), Dropout(0.1, along=1)
 
     def forward(self, states: Tensor, real: Tensor) -> Tensor:
         batch, length, width = states.shape
@@ -80,7 +80,7 @@ class PartitionedEncoder(Encoder):
         self.vectors = nn.Parameter(vectors.detach().clone(), requires_grad=False)
         self.projection = nn.Linear(vectors.shape[1], width // 2, bias=False)
         self.positions = nn.Parameter(torch.randn(_MOST_TOKENS + 2, width // 2))
-        self.dropout, self.norm = FeatureDropout(0.2), nn.LayerNorm(width)
+        self.dropout, self.norm = Dropout(0.2, along=1), nn.LayerNorm(width)
         self.layers = nn.ModuleList(_Layer(width) for _ in range(layers))
 
     def forward(self, sentences: Sequence[Words]) -> Tensor:

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from fewparse.encoders.base import Encoder
 from fewparse.encoders.language_model import LanguageModel
+from fewparse.layers.dropout import Dropout
 from fewparse.layers.learner import Words
 from fewparse.layers.sequences import reversed_within
 from fewparse.text.vocabulary import Vocabulary
@@ -31,7 +32,7 @@ class ScratchEncoder(Encoder):
         self.directions = nn.ModuleList(
             nn.LSTM(width, width // 2, batch_first=True) for _ in range(2)
         )
-        self.dropout = nn.Dropout(_DROPOUT)
+        self.dropout = Dropout(_DROPOUT)
 
     def forward(self, sentences: Sequence[Words]) -> Tensor:
         with self.autocast():

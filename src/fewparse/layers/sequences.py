@@ -20,6 +20,11 @@ def is_real(lengths: Tensor, longest: int) -> Tensor:
     return torch.arange(longest, device=lengths.device) < lengths[:, None]
 
 
+def select(values: Tensor, mask: Tensor) -> Tensor:
+    """`values[mask]` for a mask over the first two axes, with a much faster gradient."""
+    return values.flatten(0, 1).index_select(0, mask.flatten().nonzero()[:, 0])
+
+
 def reversed_within(values: Tensor, lengths: Tensor) -> Tensor:
     """Reverse each sentence of `[batch, position, ...]`, leaving its padding at the end."""
     batch, longest = values.shape[:2]

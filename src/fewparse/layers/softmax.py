@@ -2,12 +2,36 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import torch
 from torch import Tensor
+from torch.autograd import Function
 
 
-def summed_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
-    """Cross-entropy of `[token, vocabulary]` logits, summed in float32.
+def word_loss(
+    states: Tensor, weight: Tensor, bias: Tensor, targets: Tensor, dtype: torch.dtype
+) -> Tensor:
+    """The summed cross-entropy of `states @ weight.T + bias`, multiplied in `dtype`.
 
-    The logits keep their own type: copying them all to float32 would cost as much as the softmax.
+    The gradient of the logits is the softmax less one at each target. Using that directly saves
+    three passes over the largest tensor in a language model.
     """
-    return -logits.log_softmax(1).gather(1, targets[:, None]).float().sum()
+    loss: Tensor = _WordLoss.apply(
+        states.to(dtype), weight.to(dtype), bias.to(dtype), targets[:, None]
+    )
+    return loss
+
+
+class _WordLoss(Function):
+    @staticmethod
+    def forward(ctx: Any, states: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
+        errors = torch.addmm(bias, states, weight.T).softmax(1)
+        chosen = errors.gather(1, targets)
+        ctx.save_for_backward(states, weight, errors.scatter_(1, targets, chosen - 1))
+        return -chosen.float().clamp(min=1e-37).log().sum()
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+        states, weight, errors = ctx.saved_tensors
+        return errors @ weight * scale, errors.T @ (states * scale), errors.sum(0) * scale, None

@@ -7,7 +7,7 @@ from typing import Literal
 
 from fewparse.errors import FewparseError
 from fewparse.trees.symbols import PUNCTUATION_TAGS, content_mask
-from fewparse.trees.tree import Span, Tree
+from fewparse.trees.tree import Bracket, Tree
 
 _COLLINS_TAGS = frozenset({",", ":", "``", "''", "."})
 # The grammar induction scripts keep only the Penn Treebank's 36 word tags. Listing what goes
@@ -36,13 +36,13 @@ class Convention:
         deleted = self.deleted_tags
         return [tag not in deleted for tag in gold.tags]
 
-    def counted_brackets(self, spans: list[Span], length: int) -> list[Span]:
+    def counted_brackets(self, spans: list[Bracket], length: int) -> list[Bracket]:
         """Which of the spans over `length` kept words count."""
         if not self.one_word_phrases:
-            spans = [span for span in spans if span.end - span.start > 1]
+            spans = [span for span in spans if span[1] - span[0] > 1]
         if self.whole_sentence == "counted":
             return spans
-        whole = sum(span.end - span.start == length for span in spans)
+        whole = sum(span[1] - span[0] == length for span in spans)
         return spans[whole if self.whole_sentence == "dropped" else min(whole, 1) :]
 
     @property

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import compress
+from operator import itemgetter
 
-from fewparse.trees.tree import Span
+from fewparse.scoring.matching import Outcome
+from fewparse.trees.tree import Bracket
+
+_LABEL = itemgetter(2)
 
 
 @dataclass(frozen=True)
@@ -28,35 +31,24 @@ class LabelTally:
 
     def __init__(self, equal_labels: Iterable[tuple[str, str]]) -> None:
         self._listed_as = {second: first for first, second in equal_labels}
-        self._counts: list[Counter[str]] = [Counter() for _ in range(4)]
-        # Gathering labels and counting them in bulk is much the faster.
-        self._pending: list[list[str]] = [[] for _ in range(4)]
+        self._gold: Counter[tuple[str, Outcome]] = Counter()
+        self._predicted: Counter[str] = Counter()
 
-    def add(self, gold: list[Span], predicted: list[Span], found: list[bool]) -> None:
-        """Count one sentence; `found` marks the gold brackets matched with their label."""
-        all_gold, all_predicted, matched, mislabeled = self._pending
-        labels = [span[2] for span in gold]
-        all_gold += labels
-        all_predicted += [span[2] for span in predicted]
-        matched += compress(labels, found)
-        if not all(found):
-            extents = {span[:2] for span in predicted}
-            mislabeled += [
-                s[2] for s, hit in zip(gold, found, strict=True) if not hit and s[:2] in extents
-            ]
-        if len(all_gold) > 100_000:
-            self._flush()
-
-    def _flush(self) -> None:
-        for counter, labels in zip(self._counts, self._pending, strict=True):
-            for label, count in Counter(labels).items():
-                counter[self._listed_as.get(label, label)] += count
-            labels.clear()
+    def add(self, gold: list[Bracket], predicted: list[Bracket], outcomes: list[Outcome]) -> None:
+        """Count one sentence."""
+        self._gold.update(zip(map(_LABEL, gold), outcomes, strict=True))
+        self._predicted.update(map(_LABEL, predicted))
 
     def table(self) -> tuple[dict[str, LabelScore], bool]:
         """Rows by falling gold count, and whether both sides have labels."""
-        self._flush()
-        gold, predicted, matched, mislabeled = self._counts
+        gold, predicted, matched, mislabeled = (Counter[str]() for _ in range(4))
+        for label, count in self._predicted.items():
+            predicted[self._listed_as.get(label, label)] += count
+        for (label, outcome), count in self._gold.items():
+            name = self._listed_as.get(label, label)
+            gold[name] += count
+            if outcome is not None:
+                (matched if outcome else mislabeled)[name] += count
         # Unlabeled parsers often write one dummy label.
         has_labels = any(gold) and (len(predicted) > 1 or any(filter(None, matched)))
 

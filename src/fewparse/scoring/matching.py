@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from fewparse.trees.tree import Span
+from fewparse.trees.tree import Bracket
 
 Equivalents = Mapping[str, Collection[str]]
+Outcome = bool | None
+"""True for a match, False if only the words were bracketed, and None if not even they were."""
 
 
 def equivalents(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
@@ -19,43 +21,43 @@ def equivalents(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
 
 
 def match(
-    gold: Sequence[Span], predicted: Sequence[Span], equal: Equivalents
-) -> tuple[int, list[bool]]:
-    """How many brackets match without labels, and which gold ones match with them.
+    gold: Sequence[Bracket], predicted: Sequence[Bracket], equal: Equivalents
+) -> tuple[int, list[Outcome]]:
+    """How many brackets match without labels, and the outcome for each gold one with them.
 
     As in evalb, brackets match one to one, and each gold bracket takes the first that fits.
     """
     unused: dict[tuple[int, int], list[str]] = {}
     for start, end, label in predicted:
         unused.setdefault((start, end), []).append(label)
-    room = {extent: len(labels) for extent, labels in unused.items()}
-    unlabeled = 0
-    found = []
+    outcomes: list[Outcome] = []
+    mislabeled = []
     for start, end, label in gold:
-        extent = start, end
-        labels = unused.get(extent)
+        labels = unused.get((start, end))
         if labels is None:
-            found.append(False)
+            outcomes.append(None)
             continue
-        if room[extent]:
-            room[extent] -= 1
-            unlabeled += 1
         for other in labels:
             if other == label or other in equal.get(label, ()):
                 labels.remove(other)
-                found.append(True)
+                outcomes.append(True)
                 break
         else:
-            found.append(False)
-    return unlabeled, found
+            outcomes.append(False)
+            mislabeled.append(labels)
+    unlabeled = outcomes.count(True)
+    for labels in mislabeled:
+        if labels:
+            labels.pop()
+            unlabeled += 1
+    return unlabeled, outcomes
 
 
-def crossing(gold: Sequence[Span], predicted: Sequence[Span]) -> list[Span]:
-    """The predicted brackets that overlap a gold one without either containing the other."""
+def count_crossing(gold: Sequence[Bracket], predicted: Sequence[Bracket]) -> int:
+    """How many predicted brackets overlap a gold one without either containing the other."""
     extents = {(start, end) for start, end, _ in gold}
-    return [
-        span
-        for span in predicted
-        if (span.start, span.end) not in extents
-        and any(s < span.start < e < span.end or span.start < s < span.end < e for s, e in extents)
-    ]
+    return sum(
+        any(s < start < e < end or start < s < end < e for s, e in extents)
+        for start, end, _ in predicted
+        if (start, end) not in extents
+    )

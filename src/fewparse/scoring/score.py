@@ -22,7 +22,7 @@ from fewparse.scoring.matching import equivalents, match
 from fewparse.scoring.statistics import Counts, Difference, Measure
 from fewparse.trees.reading import TreeReader, TreeSource
 from fewparse.trees.transforms import spans_over_kept
-from fewparse.trees.tree import Span, Tree
+from fewparse.trees.tree import Bracket, Tree
 
 _COUNTING_VERSION = 1
 _LENGTH_BOUNDS = (0, 10, 20, 30, 40, 60, None)
@@ -142,10 +142,12 @@ def score_pairs(
         if rules.duplicates == "counted":
             unlabeled, found = match(gold, predicted, equal)
             sizes = len(gold), len(predicted)
-            rows.extend((sum(found), *sizes, unlabeled, *sizes, len(keep)))
+            rows.extend((found.count(True), *sizes, unlabeled, *sizes, len(keep)))
         else:
             plain = _merged_counts(
-                [Span(*s[:2]) for s in gold], [Span(*s[:2]) for s in predicted], rules
+                [(start, end, "") for start, end, _ in gold],
+                [(start, end, "") for start, end, _ in predicted],
+                rules,
             )
             rows.extend((*_merged_counts(gold, predicted, rules), *plain, len(keep)))
             gold, predicted = list(dict.fromkeys(gold)), list(dict.fromkeys(predicted))
@@ -158,11 +160,11 @@ def score_pairs(
 
 
 def _merged_counts(
-    gold: list[Span], predicted: list[Span], rules: Convention
+    gold: list[Bracket], predicted: list[Bracket], rules: Convention
 ) -> tuple[int, int, int]:
     copies, distinct = Counter(gold), list(dict.fromkeys(predicted))
     _, found = match(list(copies), distinct, equivalents(rules.equal_labels))
     total = len(copies)
     if rules.duplicates == "merged-if-found":
         total = sum(1 if hit else count for count, hit in zip(copies.values(), found, strict=True))
-    return sum(found), total, len(distinct)
+    return found.count(True), total, len(distinct)

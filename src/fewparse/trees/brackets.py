@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fewparse.errors import InputError
 from fewparse.files import split_tokens
 from fewparse.trees.records import Record, missing_bracket, surplus_bracket
 from fewparse.trees.symbols import ROUND, SQUARE, escape, unescape
-from fewparse.trees.tree import Span, Tree, make_span
+from fewparse.trees.tree import Bracket
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,14 @@ _PIECE_CACHE_SIZE = 1 << 18
 _WRAPPER_AT_LINE_START = re.compile(r"^[(\[](?: ?[(\[]|(?:TOP|ROOT)\b)", re.MULTILINE)
 
 
+class RawTree(NamedTuple):
+    """A tree as written: wrappers are brackets like any other. Without tags, `tags` is empty."""
+
+    words: list[str]
+    brackets: list[Bracket]
+    tags: list[str]
+
+
 class _MalformedError(Exception):
     """A fault in the piece being read."""
 
@@ -57,8 +65,8 @@ class BracketReader:
         self._tagged = notation.first == "tag or label"
         self._pieces: dict[str, _Piece] = {}
 
-    def read(self, record: Record) -> Iterator[Tree]:
-        """Yield the record's trees, uncleaned: wrappers are spans like any other."""
+    def read(self, record: Record) -> Iterator[RawTree]:
+        """Yield the record's trees."""
         self._check_layout(record)
         if len(self._pieces) > _PIECE_CACHE_SIZE:
             self._pieces.clear()
@@ -68,9 +76,9 @@ class BracketReader:
         remaining = iter(pieces)
         words: list[str] = []
         tags: list[str] = []
-        spans: list[Span] = []
+        spans: list[Bracket] = []
         open_phrases: list[tuple[int, int, str]] = []
-        unfinished = Span(0, 0)
+        unfinished = (0, 0, "")
         try:
             if before.strip():
                 raise _MalformedError(f"{before.strip()[:40]!r} stands outside any bracket")
@@ -82,7 +90,7 @@ class BracketReader:
                     for item in rest:
                         if item is None:
                             index, start, label = open_phrases.pop()
-                            spans[index] = make_span((start, len(words), label))
+                            spans[index] = start, len(words), label
                         elif open_phrases:
                             words.append(item)
                         else:
@@ -92,10 +100,10 @@ class BracketReader:
                     tags.append(label)
                     while closes:
                         index, start, label = open_phrases.pop()
-                        spans[index] = make_span((start, len(words), label))
+                        spans[index] = start, len(words), label
                         closes -= 1
                 if not open_phrases:
-                    yield Tree(tuple(words), tuple(spans), tuple(tags) if self._tagged else None)
+                    yield RawTree(words, spans, tags)
                     words, tags, spans = [], [], []
         except (_MalformedError, IndexError) as error:
             reached = len(pieces) - 1 - sum(1 for _ in remaining)

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate, compress
+from itertools import compress
 
+from fewparse.trees.brackets import RawTree
 from fewparse.trees.symbols import MISSING_LABEL, MISSING_TAG, WRAPPERS, is_punctuation
-from fewparse.trees.tree import Span, Tree, in_preorder, make_span
+from fewparse.trees.transforms import spans_over_kept
+from fewparse.trees.tree import Tree, in_preorder, make_span
 
 EMPTY_ELEMENT = "-NONE-"
 _ANNOTATION_NODES = frozenset({"ID", "CODE", "META"})
 _PLACEHOLDER_TAGS = frozenset({MISSING_TAG, "_"})
+_PLAIN_NAMES = dict.fromkeys(WRAPPERS) | {MISSING_LABEL: ""}
 
 _FUNCTION_TAGS = re.compile(r"(?<=.)[-=;].*")
 _INDEX = re.compile(r"(?<=.)([-=]\d+)+$")
@@ -33,21 +36,20 @@ class Conventions:
     """Leaves are `word-lemma`."""
 
     @classmethod
-    def of(cls, sample: Sequence[Tree]) -> Conventions:
-        """Recognise the Penn historical corpora and their relatives from uncleaned trees."""
-        tags = {tag for tree in sample for tag in tree.tags or ()}
-        labels = {span.label for tree in sample for span in tree.spans}
+    def of(cls, sample: Sequence[RawTree]) -> Conventions:
+        """Recognise the Penn historical corpora and their relatives."""
+        leaves = [leaf for tree in sample for leaf in zip(tree.tags, tree.words, strict=False)]
+        labels = {label for tree in sample for _, _, label in tree.brackets}
         has_ids = any(
-            t.tags and t.tags[-1] == "ID" and t.spans[:1] == (Span(0, len(t)),) for t in sample
+            tags[-1:] == ["ID"] and (0, len(words), "") in spans for words, spans, tags in sample
         )
-        if not tags or EMPTY_ELEMENT in tags:
+        if not leaves or any(tag == EMPTY_ELEMENT for tag, _ in leaves):
             return cls()
         if not has_ids and not any(map(_HISTORICAL_CLAUSE.match, labels)):
             return cls()
         words = [
             word
-            for tree in sample
-            for tag, word in zip(tree.tags or (), tree.words, strict=True)
+            for tag, word in leaves
             if tag not in _ANNOTATION_NODES
             and not _is_empty(tag, word)
             and not is_punctuation(word)
@@ -85,51 +87,41 @@ class Cleaner:
         self._names = _Names(keep_function_tags=keep_function_tags, keep_indices=keep_traces)
         self._removed = _ANNOTATION_NODES | (set() if keep_traces else {EMPTY_ELEMENT})
 
-    def __call__(self, tree: Tree) -> Tree:
-        """Clean a tree as written. The result has no words if the tree was all annotation."""
-        words, tags, names = tree.words, tree.tags, self._names
-        if self._conventions.historical and tags is not None:
-            tree = self._in_penn_style(tree, tags)
-            words, tags = tree.words, tree.tags
-        keep = self._words_to_keep(tree)
-        position: Sequence[int] = range(len(words) + 1)
-        if keep is not None:
-            position = [0, *accumulate(keep)]
-            words, tags = tuple(compress(words, keep)), tags and tuple(compress(tags, keep))
+    def __call__(self, tree: RawTree) -> Tree:
+        """Clean a tree. The result has no words if the tree was all annotation."""
+        words, brackets, tags = self._in_penn_style(tree) if self._conventions.historical else tree
+        names: Mapping[str, str | None] = self._names
+        removed = self._removed
+        labels = {label for _, _, label in brackets}
+        if not (removed.isdisjoint(tags) and removed.isdisjoint(labels)):
+            keep = [tag not in removed for tag in tags] or [True] * len(words)
+            for start, end, label in () if removed.isdisjoint(labels) else brackets:
+                if label in removed:
+                    keep[start:end] = [False] * (end - start)
+            words, tags = list(compress(words, keep)), list(compress(tags, keep))
+            brackets = spans_over_kept(brackets, keep)
+        if labels - WRAPPERS == {MISSING_LABEL}:
+            names = _PLAIN_NAMES
         spans = [
-            make_span((position[start], position[end], name))
-            for start, end, label in tree.spans
-            if (name := names[label]) is not None and position[start] < position[end]
+            make_span((start, end, name))
+            for start, end, label in brackets
+            if (name := names[label]) is not None
         ]
-        if spans and all(span.label == MISSING_LABEL for span in spans):
-            spans = [Span(start, end) for start, end, _ in spans]
-        if tags is not None and _PLACEHOLDER_TAGS.issuperset(tags):
-            tags = None
-        return Tree(words, tuple(spans), tags)
+        return Tree(
+            tuple(words), tuple(spans), None if _PLACEHOLDER_TAGS.issuperset(tags) else tuple(tags)
+        )
 
-    def _words_to_keep(self, tree: Tree) -> list[bool] | None:
-        removed, tags = self._removed, tree.tags
-        removed_spans = [span for span in tree.spans if span[2] in removed]
-        if not removed_spans and removed.isdisjoint(tags or ()):
-            return None
-        keep = [True] * len(tree) if tags is None else [tag not in removed for tag in tags]
-        for start, end, _ in removed_spans:
-            keep[start:end] = [False] * (end - start)
-        return keep
-
-    def _in_penn_style(self, tree: Tree, tags: tuple[str, ...]) -> Tree:
+    def _in_penn_style(self, tree: RawTree) -> RawTree:
         leaves = [
             _historical_leaf(tag, word, self._conventions.lemmas, self._keep_traces)
-            for tag, word in zip(tags, tree.words, strict=True)
+            for tag, word in zip(tree.tags, tree.words, strict=True)
         ]
-        spans = tree.spans
-        if self._keep_traces:
-            # `(NP *T*)` becomes `(NP (-NONE- *T*))`, which any reader knows for an empty element.
-            empty = [
-                Span(i, i + 1, tags[i]) for i, leaf in enumerate(leaves) if leaf[1] == EMPTY_ELEMENT
-            ]
-            spans = in_preorder([*spans, *empty])
-        return Tree(tuple([leaf[0] for leaf in leaves]), spans, tuple([leaf[1] for leaf in leaves]))
+        words, tags = [leaf[0] for leaf in leaves], [leaf[1] for leaf in leaves]
+        if not self._keep_traces:
+            return RawTree(words, tree.brackets, tags)
+        # `(NP *T*)` becomes `(NP (-NONE- *T*))`, which any reader knows for an empty element.
+        empty = [(i, i + 1, tree.tags[i]) for i, tag in enumerate(tags) if tag == EMPTY_ELEMENT]
+        return RawTree(words, list(in_preorder([*tree.brackets, *empty])), tags)
 
 
 _TRACE_CLEANER = Cleaner(Conventions(), keep_function_tags=True)
@@ -137,7 +129,9 @@ _TRACE_CLEANER = Cleaner(Conventions(), keep_function_tags=True)
 
 def without_traces(tree: Tree) -> Tree:
     """A tree that was read with its empty elements, as if it had been read without."""
-    return _TRACE_CLEANER(tree)
+    if EMPTY_ELEMENT not in (tree.tags or ()):
+        return tree
+    return _TRACE_CLEANER(RawTree(list(tree.words), list(tree.spans), list(tree.tags or ())))
 
 
 def base_label(label: str) -> str:

@@ -15,7 +15,7 @@ from fewparse.trees.cleaning import Cleaner, Conventions
 from fewparse.trees.detection import detect_notation
 from fewparse.trees.jsonl import read_rows
 from fewparse.trees.records import Record, split_records
-from fewparse.trees.tree import Tree
+from fewparse.trees.tree import Tree, in_preorder
 
 NOTATION_NAMES = (*NOTATIONS, "square", "jsonl")
 _CONVENTION_SAMPLE = 200
@@ -109,7 +109,10 @@ class TreeReader:
         reader = BracketReader(NOTATIONS[name], source)
         written = ((record.line, tree) for record in records for tree in reader.read(record))
         if NOTATIONS[name].first == "word":
-            yield from written
+            yield from (
+                (number, Tree(tuple(raw.words), in_preorder(raw.brackets)))
+                for number, raw in written
+            )
             return
         sample = list(islice(written, _CONVENTION_SAMPLE))
         clean = Cleaner(

@@ -49,8 +49,9 @@ def split_records(lines: Iterable[str], source: str) -> Iterator[Record]:
                 raise InputError(source, number, _outside_tree(line, brackets))
         if "#" in line or ";" in line or "%" in line or "//" in line:
             line = _cut_comment_after_tree(line, depth, brackets)
-            if (kept := _cut_comment_inside_tree(line, brackets)) != line:
-                line, inner_comment_line = kept, number
+        if "#" in line or ";;" in line or "// " in line:
+            kept = _cut_comment_inside_tree(line, brackets)
+            line, inner_comment_line = kept, (inner_comment_line if kept == line else number)
         depth += _depth_change(line, brackets)
         if depth < 0:
             raise InputError(source, number, surplus_bracket(brackets))

@@ -8,18 +8,18 @@ from itertools import accumulate, compress, groupby
 from typing import Literal
 
 from fewparse.trees.symbols import content_mask
-from fewparse.trees.tree import Span, Tree, in_preorder, make_span
+from fewparse.trees.tree import Bracket, Span, Tree, in_preorder, make_span
 
 CHAIN_SEPARATOR = "+"
 
 
-def spans_over_kept(spans: Sequence[Span], keep: Sequence[bool]) -> list[Span]:
+def spans_over_kept(spans: Sequence[Bracket], keep: Sequence[bool]) -> list[Bracket]:
     """Renumber spans over the words where `keep` is true, leaving out those that get empty."""
     position = [0, *accumulate(keep)]
     return [
-        make_span((position[start], position[end], label))
+        (left, right, label)
         for start, end, label in spans
-        if position[start] < position[end]
+        if (left := position[start]) < (right := position[end])
     ]
 
 
@@ -32,7 +32,7 @@ def keep_words(tree: Tree, keep: Sequence[bool]) -> Tree:
     )
     return Tree(
         tuple(compress(tree.words, keep)),
-        tuple(spans_over_kept(tree.spans, keep)),
+        tuple(map(make_span, spans_over_kept(tree.spans, keep))),
         tree.tags and tuple(compress(tree.tags, keep)),
         probabilities,
         tree.offsets and tuple(compress(tree.offsets, keep)),
@@ -42,22 +42,6 @@ def keep_words(tree: Tree, keep: Sequence[bool]) -> Tree:
 def drop_punctuation(tree: Tree) -> Tree:
     """Delete the words that the default score ignores."""
     return keep_words(tree, content_mask(tree))
-
-
-def concatenate(trees: Sequence[Tree]) -> Tree:
-    """Put tagged trees side by side as one."""
-    if len(trees) == 1:
-        return trees[0]
-    offsets = accumulate(map(len, trees), initial=0)
-    return Tree(
-        tuple(word for tree in trees for word in tree.words),
-        tuple(
-            Span(start + offset, end + offset, label)
-            for tree, offset in zip(trees, offsets, strict=False)
-            for start, end, label in tree.spans
-        ),
-        tuple(tag for tree in trees for tag in tree.tags or ()),
-    )
 
 
 def chains(tree: Tree) -> dict[tuple[int, int], tuple[str, ...]]:

@@ -19,13 +19,16 @@ class Span(NamedTuple):
     label: str = ""
 
 
+Bracket = tuple[int, int, str]
+"""A span as a plain tuple, which is several times cheaper to make."""
+
 # Skips the named tuple's Python-level constructor, which would dominate reading time.
 make_span = partial(tuple.__new__, Span)
 
 
-def in_preorder(spans: Iterable[Span]) -> tuple[Span, ...]:
+def in_preorder(spans: Iterable[Bracket]) -> tuple[Span, ...]:
     """Sort spans as a `Tree` holds them. Those over the same words keep their order."""
-    return tuple(sorted(spans, key=lambda span: (span.start, -span.end)))
+    return tuple(map(make_span, sorted(spans, key=lambda span: (span[0], -span[1]))))
 
 
 @dataclass(frozen=True, slots=True, repr=False)

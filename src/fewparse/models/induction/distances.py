@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from fewparse.layers.learner import Words
 from fewparse.layers.sequences import is_real, padded
-from fewparse.layers.softmax import summed_cross_entropy
+from fewparse.layers.softmax import word_loss
 from fewparse.models.induction.base import Brackets, InducedModel, InductionSettings
 from fewparse.text.vocabulary import BOUNDARY, Vocabulary
 
@@ -74,9 +74,7 @@ class DistanceModel(InducedModel):
         ids, lengths = padded(rows, self.device)
         real = is_real(lengths - 1, ids.shape[1] - 1).T
         states, penalty = self(ids.T[:-1], real)
-        with self.autocast():
-            logits = functional.linear(states, self.embedding, self.output_bias)
-        total = summed_cross_entropy(logits, ids.T[1:][real])
+        total = word_loss(states, self.embedding, self.output_bias, ids.T[1:][real], self.dtype)
         return (total + penalty * len(states) if self.training else total), len(states)
 
     def brackets(self, ids: Tensor) -> list[Brackets]:

@@ -10,8 +10,9 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewparse.layers.dropout import FeatureDropout
+from fewparse.layers.dropout import Dropout, keep_mask
 from fewparse.layers.learner import Network
+from fewparse.layers.sequences import select
 from fewparse.layers.shared_linear import SharedLinear
 from fewparse.models.induction.distances import DistanceModel, DistanceSettings
 from fewparse.settings import Fraction
@@ -50,8 +51,8 @@ class OrderedLayer(Network):
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """States `[time, batch, width]` and distances `[time, batch]`."""
-        weight, kept = self.recurrent.weight, 1 - self.weight_dropout
-        weight = weight * (torch.rand_like(weight) < kept) if self.training else weight * kept
+        weight, kept = self.recurrent.weight.to(self.dtype), 1 - self.weight_dropout
+        weight = weight * keep_mask(weight, 1 - kept) if self.training else weight * kept
         recur = SharedLinear(weight, self.dtype)
         with self.autocast():
             driven = functional.linear(
@@ -102,8 +103,8 @@ class OnLstm(DistanceModel):
             for sizes in pairwise([outer, inner, inner, outer])
         )
         rates = (settings.input_dropout, settings.layer_dropout, settings.layer_dropout)
-        self.dropouts = nn.ModuleList(FeatureDropout(rate, along=0) for rate in rates)
-        self.output_dropout = FeatureDropout(settings.output_dropout, along=0)
+        self.dropouts = nn.ModuleList(Dropout(rate, along=0) for rate in rates)
+        self.output_dropout = Dropout(settings.output_dropout, along=0)
 
     def _run(self, ids: Tensor, depth: int) -> tuple[Tensor, Tensor]:
         # A word that is dropped is dropped wherever it occurs in the batch.
@@ -117,8 +118,8 @@ class OnLstm(DistanceModel):
 
     def forward(self, ids: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
         states, _ = self._run(ids, len(self.layers))
-        outputs = self.output_dropout(states)[real]
-        changes = states.diff(dim=0)[real[1:]]
+        outputs = select(self.output_dropout(states), real)
+        changes = select(states.diff(dim=0), real[1:])
         return outputs, (
             self.settings.activation_penalty * outputs.square().mean()
             + self.settings.change_penalty * changes.square().mean()

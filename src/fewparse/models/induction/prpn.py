@@ -9,7 +9,9 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fewparse.layers.dropout import Dropout
 from fewparse.layers.learner import Network
+from fewparse.layers.sequences import select
 from fewparse.layers.shared_linear import SharedLinear
 from fewparse.layers.table import Table
 from fewparse.models.induction.distances import DistanceModel, DistanceSettings
@@ -50,35 +52,35 @@ class Reader(Network):
         self.query = nn.Linear(inputs + width, width)
         self.inputs, self.recurrent = nn.Linear(inputs, 4 * width), nn.Linear(width, 4 * width)
         self.input_norm, self.recurrent_norm = nn.LayerNorm(4 * width), nn.LayerNorm(4 * width)
-        self.cell_norm, self.dropout = nn.LayerNorm(width), nn.Dropout(dropout)
+        self.cell_norm, self.dropout = nn.LayerNorm(width), Dropout(dropout)
 
     def forward(self, inputs: Tensor, gates: Tensor) -> Tensor:
         """`gates` are `[time, batch, slot]`, with the most recent slot last."""
         steps, batch, slots = gates.shape
         from_input, from_state = self.query.weight.split([inputs.shape[2], self.width], 1)
+        narrow = inputs.to(self.dtype)
         with self.autocast():
-            asked = functional.linear(self.dropout(inputs), from_input, self.query.bias)
-            driven = self.input_norm(self.inputs(self.dropout(inputs)))
+            asked = functional.linear(self.dropout(narrow), from_input, self.query.bias)
+            driven = self.input_norm(self.inputs(self.dropout(narrow)))
         ask, recur = (
             SharedLinear(from_state, self.dtype),
             SharedLinear(self.recurrent.weight, self.dtype),
         )
+        bias = self.recurrent.bias.to(self.dtype)
         # Row t holds the state before step t.
         memory = [Table(inputs, batch, steps + 1, self.width) for _ in range(2)]
         hidden, states = inputs.new_zeros(batch, self.width), []
-        for time, (query, step, gate) in enumerate(
-            zip(asked.float(), driven.float(), gates, strict=True)
-        ):
+        for time, (query, step, gate) in enumerate(zip(asked.float(), driven, gates, strict=True)):
             first = max(0, time + 1 - slots)
             hiddens, cells = (
                 table.read(lambda rows, a=first, b=time + 1: rows[:, a:b]) for table in memory
             )
             query = self.dropout(query + ask(self.dropout(hidden))) * self.width**-0.5
             weights = gated_weights(query[:, None] @ hiddens.mT, gate[:, None, first - time - 1 :])
-            mixed = self.recurrent_norm(recur((weights @ hiddens)[:, 0]) + self.recurrent.bias)
+            mixed = self.recurrent_norm(recur((weights @ hiddens)[:, 0].to(self.dtype)) + bias)
             switches, update = (step + mixed).split([3 * self.width, self.width], 1)
             i, f, o = switches.sigmoid().chunk(3, 1)
-            cell = (i * update.tanh()).addcmul(f, (weights @ cells)[:, 0])
+            cell = i * update.tanh() + f * (weights @ cells)[:, 0]
             hidden = o * self.cell_norm(cell).tanh()
             for table, state in zip(memory, (hidden, cell), strict=True):
                 table.write(lambda rows, row=time + 1: rows[:, row], state)
@@ -112,16 +114,16 @@ class Prpn(DistanceModel):
         )
         self.query = nn.Linear(inner, inner)
         self.output, self.output_norm = nn.Linear(2 * inner, outer), nn.BatchNorm1d(outer)
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
 
     def _distances(self, vectors: Tensor, real: Tensor) -> Tensor:
         """`[time, batch, 2]`: the boundary before each word, and a forecast of the next one."""
-        history = functional.pad(self.dropout(vectors), (0, 0, 0, 0, LOOK_BACK, 0))
+        history = functional.pad(self.dropout(vectors.to(self.dtype)), (0, 0, 0, 0, LOOK_BACK, 0))
         windows = torch.cat(
             [history[shift : shift + len(vectors)] for shift in range(LOOK_BACK + 1)], 2
         )
         with self.autocast():
-            features = self.convolution(windows[real])
+            features = self.convolution(select(windows, real))
         # Only real positions enter the batch statistics.
         halves = self.dropout(self.convolution_norm(features.float()).relu()).chunk(2, 1)
         values = torch.cat(
@@ -149,7 +151,9 @@ class Prpn(DistanceModel):
             states = reader(states, gates)
         summaries = self._look_back(states, self._gates(forecasts, distances, first_is_open=False))
         with self.autocast():
-            outputs = self.output(self.dropout(torch.cat([states, summaries], 2)[real]))
+            outputs = self.output(
+                self.dropout(select(torch.cat([states, summaries], 2).to(self.dtype), real))
+            )
         return self.dropout(self.output_norm(outputs.float()).tanh()), outputs.new_zeros(())
 
     def _look_back(self, states: Tensor, gates: Tensor) -> Tensor:

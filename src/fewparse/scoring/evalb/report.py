@@ -19,7 +19,7 @@ from fewparse.scoring.evalb.sentences import (
     SentenceScorer,
     read_sentences,
 )
-from fewparse.trees.tree import Tree
+from fewparse.trees.brackets import RawTree
 
 _RULE = "=" * 76
 _HEADER = (
@@ -27,7 +27,7 @@ _HEADER = (
     " ID  Len.  Stat. Recal  Prec.  Bracket gold test Bracket Words  Tags Accracy",
     _RULE,
 )
-_NO_TREE, _ENDED = Tree((), (), ()), Tree(())
+_NO_TREE, _ENDED = RawTree([], [], []), RawTree([], [], [])
 
 
 def _percent(part: int, whole: int) -> float:
@@ -94,16 +94,18 @@ def _row(number: int, sentence: Sentence) -> str:
     )
 
 
-def _listing(trees: tuple[Tree, ...]) -> Iterator[str]:
+def _listing(trees: tuple[RawTree, ...]) -> Iterator[str]:
     """The words and brackets that were compared, gold beside test."""
     words = [
         [
             f"{i:3d} : {tag:<6}  {word}"
-            for i, (tag, word) in enumerate(zip(t.tags or (), t.words, strict=True))
+            for i, (tag, word) in enumerate(zip(t.tags, t.words, strict=True))
         ]
         for t in trees
     ]
-    spans = [[f"{s.start:3d} {s.end:3d} : {s.label}" for s in tree.spans] for tree in trees]
+    spans = [
+        [f"{start:3d} {end:3d} : {label}" for start, end, label in tree.brackets] for tree in trees
+    ]
     for columns in (words, spans):
         yield from (
             f"{left:<38}  {right}".rstrip() for left, right in zip_longest(*columns, fillvalue="")

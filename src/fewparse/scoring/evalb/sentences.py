@@ -11,12 +11,11 @@ from typing import NamedTuple
 from fewparse.errors import InputError
 from fewparse.files import PathLike, read_lines, source_name
 from fewparse.scoring.evalb.parameters import Parameters
-from fewparse.scoring.matching import crossing, equivalents, match
-from fewparse.trees.brackets import NOTATIONS, BracketReader
+from fewparse.scoring.matching import count_crossing, equivalents, match
+from fewparse.trees.brackets import NOTATIONS, BracketReader, RawTree
 from fewparse.trees.records import Record
 from fewparse.trees.symbols import ROUND
-from fewparse.trees.transforms import concatenate, spans_over_kept
-from fewparse.trees.tree import Span, Tree, make_span
+from fewparse.trees.transforms import spans_over_kept
 
 SCORED, ERROR, SKIPPED = 0, 1, 2
 _QUOTE_WORDS = ("'", '"', "/")
@@ -40,11 +39,11 @@ class Sentence(NamedTuple):
     status: int
     counts: Counts = Counts()
     error: str = ""
-    compared: tuple[Tree, ...] = ()
+    compared: tuple[RawTree, ...] = ()
     """The gold and the test tree after deletion."""
 
 
-def read_sentences(path: PathLike, encoding: str) -> Iterator[Tree | None]:
+def read_sentences(path: PathLike, encoding: str) -> Iterator[RawTree | None]:
     """Each line as one tree, exactly as written. A blank line is None."""
     reader = BracketReader(NOTATIONS["penn"], source_name(path), as_evalb=True)
     for number, line in enumerate(read_lines(path, encoding), 1):
@@ -55,7 +54,18 @@ def read_sentences(path: PathLike, encoding: str) -> Iterator[Tree | None]:
                 "this line lacks a ')'. evalb needs each tree on one line, "
                 "as `fewparse convert` writes them",
             )
-        yield concatenate(list(reader.read(Record(number, line)))) if line.strip() else None
+        yield _side_by_side(list(reader.read(Record(number, line)))) if line.strip() else None
+
+
+def _side_by_side(trees: list[RawTree]) -> RawTree:
+    words, brackets, tags = joined = trees[0]
+    for tree in trees[1:]:
+        brackets += [
+            (start + len(words), end + len(words), label) for start, end, label in tree.brackets
+        ]
+        words += tree.words
+        tags += tree.tags
+    return joined
 
 
 class SentenceScorer:
@@ -67,33 +77,33 @@ class SentenceScorer:
         self._words = equivalents(parameters.equal_words)
         self._name = cache(self._counted_name)
 
-    def __call__(self, gold: Tree, test: Tree) -> Sentence:
+    def __call__(self, gold: RawTree, test: RawTree) -> Sentence:
         parameters = self._parameters
-        length = sum(tag not in parameters.deleted_for_length for tag in gold.tags or ())
-        keeps = [
-            [tag not in parameters.deleted for tag in tree.tags or ()] for tree in (gold, test)
-        ]
+        length = sum(tag not in parameters.deleted_for_length for tag in gold.tags)
+        keeps = [[tag not in parameters.deleted for tag in tree.tags] for tree in (gold, test)]
         if not any(keeps[1]):
             return Sentence(length, SKIPPED)
         if sum(keeps[0]) != sum(keeps[1]):
             self._restore_quotes((gold, test), keeps)
         gold, test = self._reduce(gold, keeps[0]), self._reduce(test, keeps[1])
-        if len(gold) != len(test):
-            return Sentence(length, ERROR, error=f"Length unmatch ({len(gold)}|{len(test)})")
+        if len(gold.words) != len(test.words):
+            return Sentence(
+                length, ERROR, error=f"Length unmatch ({len(gold.words)}|{len(test.words)})"
+            )
         if gold.words != test.words:
             for word, other in zip(gold.words, test.words, strict=True):
                 if word != other and other not in self._words.get(word, ()):
                     return Sentence(length, ERROR, error=f"Words unmatch ({word}|{other})")
-        unlabeled, found = match(gold.spans, test.spans, self._labels)
+        unlabeled, found = match(gold.brackets, test.brackets, self._labels)
         counts = Counts(
-            sum(found) if parameters.labeled else unlabeled,
-            len(gold.spans),
-            len(test.spans),
-            len(crossing(gold.spans, test.spans)),
-            len(gold),
+            found.count(True) if parameters.labeled else unlabeled,
+            len(gold.brackets),
+            len(test.brackets),
+            count_crossing(gold.brackets, test.brackets),
+            len(gold.words),
             sum(
                 tag == other or other in self._labels.get(tag, ())
-                for tag, other in zip(gold.tags or (), test.tags or (), strict=True)
+                for tag, other in zip(gold.tags, test.tags, strict=True)
             ),
         )
         return Sentence(length, SCORED, counts, compared=(gold, test))
@@ -103,21 +113,24 @@ class SentenceScorer:
         is_deleted = not self._parameters.deleted.isdisjoint({name, *self._labels.get(name, ())})
         return None if is_deleted else name
 
-    def _reduce(self, tree: Tree, keep: list[bool]) -> Tree:
-        named: list[Span] = [
-            make_span((start, end, name))
-            for start, end, label in tree.spans
+    def _reduce(self, tree: RawTree, keep: list[bool]) -> RawTree:
+        named = [
+            (start, end, name)
+            for start, end, label in tree.brackets
             if (name := self._name(label)) is not None
         ]
-        words, tags = tuple(compress(tree.words, keep)), tuple(compress(tree.tags or (), keep))
-        return Tree(words, tuple(spans_over_kept(named, keep)), tags)
+        return RawTree(
+            list(compress(tree.words, keep)),
+            spans_over_kept(named, keep),
+            list(compress(tree.tags, keep)),
+        )
 
-    def _restore_quotes(self, trees: tuple[Tree, Tree], keeps: list[list[bool]]) -> None:
+    def _restore_quotes(self, trees: tuple[RawTree, RawTree], keeps: list[list[bool]]) -> None:
         """Put back a deleted quotation mark that the other tree keeps at the same position."""
         quotes = [
             [
                 index
-                for index, (word, tag) in enumerate(zip(tree.words, tree.tags or (), strict=True))
+                for index, (word, tag) in enumerate(zip(tree.words, tree.tags, strict=True))
                 if word in _QUOTE_WORDS and tag in self._parameters.quote_tags
             ]
             for tree in trees
