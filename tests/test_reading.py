@@ -145,7 +145,7 @@ def test_folders_and_globs(write, tmp_path):
         '{"words": ["a b"], "spans": []}',
         '{"words": ["\\ud800"], "spans": []}',
         '{"words": ["a"], "spans": [{"start": 0, "end": 2}]}',
-        '{"words": ["a"], "spans": [{"start": 0.0, "end": 1}]}',
+        '{"words": ["a"], "spans": [{"start": 0.5, "end": 1}]}',
         '{"words": ["a"], "tags": ["A", "B"], "spans": []}',
         '{"words": ["a", "b", "c"], "spans": [{"start": 0, "end": 2}, {"start": 1, "end": 3}]}',
     ],
@@ -153,6 +153,13 @@ def test_folders_and_globs(write, tmp_path):
 def test_bad_json_rows_are_located(write, row):
     with pytest.raises(InputError, match="a:2: "):
         read_trees(write("a", '{"words": ["a"], "spans": []}\n' + row))
+
+
+def test_untidy_json_rows(write):
+    row = '{"words": ["a"], "spans": [{"start": 0.0, "end": 1, "label": " NP"}]}'
+    assert read_trees(write("a", f"# export\n{row},\n")) == [Tree(("a",), (Span(0, 1, "NP"),))]
+    with pytest.raises(InputError, match="JSON array"):
+        read_trees(write("a", f"[\n{row}]"))
 
 
 PLAIN = st.just("")

@@ -29,6 +29,7 @@ def tokens(line, style):
             "The boys' well-known and/or old dog--Rex",
             "The boys ' well-known and / or old dog -- Rex",
         ),
+        ("cafe\u0301-bar बड़ा-सा", "cafe\u0301-bar बड़ा-सा"),
         ("😀 時間がない。", "😀 時間 が ない 。"),
     ],
 )

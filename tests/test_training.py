@@ -135,7 +135,7 @@ def test_an_encoder_that_cannot_be_downloaded_says_what_to_do(spawn, tmp_path, m
 
 
 def test_train_command(run, write, tiny_encoder, tmp_path):
-    config = write("config", "\ufeffsteps = 9\r\nrounds = 0 # none\r\n")
+    config = write("config", "\ufeffsteps\u00a0=\u00a09\r\nrounds = 0 # none\r\n")
     result = run(
         "train",
         TREES,

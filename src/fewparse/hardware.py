@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
 from fewparse.errors import FewparseError
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # From malloc.h.
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -39,6 +43,26 @@ def own_torch_state(device: torch.device) -> Iterator[None]:
     )
     with torch.random.fork_rng(accelerators, device_type=device.type), torch.enable_grad():
         yield
+
+
+@contextmanager
+def reused_memory() -> Iterator[None]:
+    """Keep freed memory for the next update.
+
+    glibc hands it back to the system each time, and faulting it in again can take half the time.
+    """
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
+    libc.mallopt(_TRIM_THRESHOLD, 1 << 30)
+    try:
+        yield
+    finally:
+        # Where glibc's own adaptive thresholds end up.
+        libc.mallopt(_TRIM_THRESHOLD, 64 << 20)
+        libc.malloc_trim(0)
 
 
 def _has_fast_bfloat16(device: torch.device) -> bool:

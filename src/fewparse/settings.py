@@ -41,11 +41,18 @@ class Settings(BaseModel):
         raise FewparseError(f"unknown setting {key!r}; {advice}")
 
 
+def _plain_spaces(key: re.Match[str]) -> str:
+    """Text pasted from a web page has no-break spaces around its equals signs."""
+    return re.sub(r"\s", " ", key[0])
+
+
 def read_config(path: PathLike, encoding: str = "utf-8") -> dict[str, Any]:
     """The keys and values of a TOML file."""
     lines = list(read_lines(path, encoding))
     try:
-        return tomllib.loads("\n".join(lines))
+        return tomllib.loads(
+            "\n".join(re.sub(r"^[^=]*=\s*", _plain_spaces, line) for line in lines)
+        )
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"line (\d+)", str(error))
         problem = f'{error}. Lines look like: steps = 300, or with straight quotes: loss = "crf"'

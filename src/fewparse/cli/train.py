@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
 
@@ -13,6 +14,7 @@ from fewparse.models import MODEL_KINDS
 
 
 def train(
+    context: typer.Context,
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="MODEL", help="The folder to write.")
     ],
@@ -41,31 +43,11 @@ def train(
 
     Example: fewparse train few.trees --text raw.txt -o model
     """
-    with reporter(verbose=True) as progress:
-        fewparse.train(
-            trees or None,
-            text=options.text_files(text),
-            dev=dev,
-            output=output,
-            model=model,
-            encoder=encoder,
-            effort=effort,
-            recipe=recipe,
-            config=config,
-            settings=options.settings(assignments),
-            seed=seed,
-            device=device,
-            precision=precision,
-            tokenized=tokenized,
-            notation=notation,
-            encoding=encoding,
-            overwrite=overwrite,
-            progress=progress,
-        )
-    print_result(output, progress.last_example)
+    _run(fewparse.train, context.params | {"trees": trees or None})
 
 
 def self_train(
+    context: typer.Context,
     teacher: Annotated[
         str, typer.Argument(metavar="TEACHER", help="A model folder, or a file of predicted trees.")
     ],
@@ -91,33 +73,17 @@ def self_train(
 
     Example: fewparse self-train pcfg-model --text raw.txt -o student
     """
-    with reporter(verbose=True) as progress:
-        fewparse.self_train(
-            teacher,
-            text=options.text_files(text),
-            dev=dev,
-            output=output,
-            encoder=encoder,
-            effort=effort,
-            recipe=recipe,
-            config=config,
-            settings=options.settings(assignments),
-            seed=seed,
-            device=device,
-            precision=precision,
-            tokenized=tokenized,
-            notation=notation,
-            encoding=encoding,
-            overwrite=overwrite,
-            progress=progress,
-        )
-    print_result(output, progress.last_example)
+    _run(fewparse.self_train, context.params)
 
 
-def print_result(output: str, example: fewparse.Tree) -> None:
-    """What a finished run used, and what it does with a sentence."""
+def _run(function: Callable[..., object], given: dict[str, Any]) -> None:
+    """The options have the names of the function's arguments. Ends with what was used, and a tree."""
     from fewparse.storage import summary
 
-    print(summary(fewparse.info(output)), end="\n\n")
-    print(options.picture([example]), end="\n\n")
-    print(f"Saved. To use it: fewparse parse {output} FILE")
+    arguments: dict[str, Any] = given | {"text": options.text_files(given["text"])}
+    settings = options.settings(arguments.pop("assignments"))
+    with reporter(verbose=True) as progress:
+        function(**arguments, settings=settings, progress=progress)
+    print(summary(fewparse.info(given["output"])), end="\n\n")
+    print(options.picture([progress.last_example]), end="\n\n")
+    print(f"Saved. To use it: fewparse parse {given['output']} FILE")

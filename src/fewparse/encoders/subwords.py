@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from unicodedata import normalize
 
 import regex
 from tokenizers import Tokenizer
@@ -55,7 +56,7 @@ class Subwords:
         ]
 
     def _split(self, word: str, follows_opener: bool) -> tuple[int, ...]:
-        text = _TREEBANK_SPELLINGS.get(word) or unescape(word[:_MOST_CHARACTERS])
+        text = _TREEBANK_SPELLINGS.get(word) or normalize("NFC", unescape(word[:_MOST_CHARACTERS]))
         is_joined = follows_opener or bool(_JOINS_LEFT.match(text))
         encoding = self.tokenizer.encode(
             text if is_joined else " " + text, add_special_tokens=False

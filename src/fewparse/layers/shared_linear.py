@@ -9,6 +9,8 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 
+from fewparse.layers.autograd import apply
+
 
 @dataclass
 class _Uses:
@@ -26,11 +28,10 @@ class SharedLinear:
 
     def __init__(self, weight: Tensor, dtype: torch.dtype) -> None:
         self._uses = _Uses(weight.detach().to(dtype))
-        self._token = _Collect.apply(weight, self._uses)
+        self._token = apply(_Collect, weight, self._uses)
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = _Use.apply(inputs, self._token, self._uses)
-        return outputs
+        return apply(_Use, inputs, self._token, self._uses)
 
 
 class _Collect(Function):

@@ -8,6 +8,11 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 
+from fewparse.layers.autograd import apply
+
+# The allocator reuses blocks of this size, but maps larger ones afresh at every update.
+_LOGITS_AT_ONCE = 7_000_000
+
 
 def word_loss(
     states: Tensor, weight: Tensor, bias: Tensor, targets: Tensor, dtype: torch.dtype
@@ -17,10 +22,12 @@ def word_loss(
     The gradient of the logits is the softmax less one at each target. Using that directly saves
     three passes over the largest tensor in a language model.
     """
-    loss: Tensor = _WordLoss.apply(
-        states.to(dtype), weight.to(dtype), bias.to(dtype), targets[:, None]
-    )
-    return loss
+    weight, bias = weight.to(dtype), bias.to(dtype)
+    pieces = -(-len(states) * len(weight) // _LOGITS_AT_ONCE)
+    chunks = zip(states.to(dtype).chunk(pieces), targets[:, None].chunk(pieces), strict=True)
+    return torch.stack(
+        [apply(_WordLoss, rows, weight, bias, wanted) for rows, wanted in chunks]
+    ).sum()
 
 
 class _WordLoss(Function):

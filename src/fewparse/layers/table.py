@@ -10,6 +10,8 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 
+from fewparse.layers.autograd import apply
+
 View = Callable[[Tensor], Tensor]
 """Picks cells of a tensor, each at most once, without copying them."""
 
@@ -39,12 +41,11 @@ class Table:
         self._token = like.new_empty(0)
 
     def write(self, view: View, values: Tensor) -> None:
-        self._token = _Write.apply(values, self._token, self._cells, view)
+        self._token = apply(_Write, values, self._token, self._cells, view)
 
     def read(self, where: View | Tensor) -> Tensor:
         """A view of written cells, or the rows that an index tensor names."""
-        values: Tensor = _Read.apply(self._token, self._cells, where)
-        return values
+        return apply(_Read, self._token, self._cells, where)
 
 
 class _Write(Function):

@@ -7,6 +7,7 @@ treebanks disagree on (hyphens, clitics, abbreviations) is then settled from the
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -118,14 +119,14 @@ class Tokenizer:
             left, right = text[before:edge], text[edge:after]
             if (
                 right in style.joiners
-                and left[-1].isalnum()
+                and _ends_in_letter(left)
                 and text[edge + 1 : edge + 2].isalnum()
             ):
                 cuts -= {edge, edge + 1}
             elif right == "." and _is_abbreviation(left, text[edge + 1 :], context):
                 cuts.discard(edge)
             elif is_segmented and right[:1].isalnum() and _UNSPACED.search(left[-1] + right[0]):
-                cuts -= {edge} if left[-1].isalnum() else set()
+                cuts -= {edge} if _ends_in_letter(left) else set()
             if style.english_clitics and (clitic := _ENGLISH_CLITIC.search(left)):
                 cuts.add(before + clitic.start())
             elif style.elisions and (elision := _ELISION.match(left)):
@@ -149,9 +150,14 @@ class Tokenizer:
         return tuple(kept)
 
 
+def _ends_in_letter(text: str) -> bool:
+    """Digits count, and so do accents and vowel signs that are characters of their own."""
+    return unicodedata.category(text[-1])[0] in "LMN"
+
+
 def _is_abbreviation(word: str, rest: str, context: str) -> bool:
     """Whether the full stop between `word` and `rest` belongs to the word."""
-    if not word[-1].isalnum() or rest.startswith("."):
+    if not _ends_in_letter(word) or rest.startswith("."):
         return False
     if rest or context == "end":
         return rest[:1] in (",", ";", ":") or (

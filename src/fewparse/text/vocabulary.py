@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from unicodedata import normalize
 
-from fewparse.trees.symbols import is_punctuation
+from fewparse.trees.symbols import is_punctuation, unescape
 
 UNKNOWN, BOUNDARY = 0, 1
 _RESERVED = 2
@@ -43,6 +44,7 @@ class Vocabulary:
         return self.keep_punctuation or not is_punctuation(word)
 
     def form(self, word: str) -> str:
+        word = normalize("NFC", unescape(word))
         word = word.lower() if self.lowercase else word
         return _NUMBER.sub("N", word) if self.fold_numbers and not word.isalpha() else word
 

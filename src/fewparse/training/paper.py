@@ -48,7 +48,7 @@ class PaperSettings(Settings):
     round_sentences: PositiveInt = 50_000
 
 
-EFFORT_SETTINGS = {
+EFFORT_SETTINGS: dict[str, dict[str, float]] = {
     "quick": {"width": 256, "steps": 800, "learning_rate": 8e-4, "round_sentences": 10_000},
     "standard": {},
     "thorough": {"steps": 30_000},

@@ -12,7 +12,7 @@ from typing import Any
 from fewparse import __version__, storage
 from fewparse.errors import FewparseError
 from fewparse.files import PathLike
-from fewparse.hardware import choose_device, choose_dtype, own_torch_state
+from fewparse.hardware import choose_device, choose_dtype, own_torch_state, reused_memory
 from fewparse.parser import Parser
 from fewparse.progress import Progress
 from fewparse.settings import read_config
@@ -71,11 +71,11 @@ def train(
         run.checkpoints = Path(f"{Path(output).resolve()}.checkpoint") / key
         if run.checkpoints.exists():
             run.progress.note(f"Resuming from {run.checkpoints}")
-    with own_torch_state(target):
+    with own_torch_state(target), reused_memory():
         trained = chosen.train(data, run)
         trained.finish()
 
-    pretraining = [run.pretraining, data.teacher and data.teacher["pretraining"]]
+    pretraining = [run.pretraining, (data.teacher or {}).get("pretraining")]
     card["pretraining"] = ", ".join(dict.fromkeys(filter(None, pretraining))) or None
     card["data"]["sentences_used"] = run.sentences_used
     card["run"] |= {"effort": effort, "seconds": round(time.monotonic() - started)}

@@ -25,13 +25,18 @@ def to_row(tree: Tree) -> dict[str, Any]:
     return row
 
 
+def is_blank_or_comment(line: str) -> bool:
+    """Whether a line holds no row."""
+    return not line.strip() or line.lstrip().startswith(("#", "//"))
+
+
 def read_rows(lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:
     """Yield the line number and tree of each row."""
     for number, line in enumerate(lines, 1):
-        if not line.strip():
+        if is_blank_or_comment(line):
             continue
         try:
-            yield number, _from_row(json.loads(line))
+            yield number, _from_row(json.loads(line.rstrip(", \t")))
         except FewparseError as error:
             raise InputError(source, number, str(error)) from None
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
@@ -41,17 +46,24 @@ def read_rows(lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:
 
 def _from_row(row: dict[str, Any]) -> Tree:
     words, tags, spans, offsets = row["words"], row.get("tags"), row["spans"], row.get("offsets")
-    numbers = [span[key] for span in spans for key in ("start", "end")]
-    numbers += [number for pair in offsets or () for number in pair]
-    lists = (words, spans, tags or [])
-    if any(type(n) is not int for n in numbers) or any(type(items) is not list for items in lists):
+    if any(type(items) is not list for items in (words, spans, tags or [])):
         raise TypeError
     json.dumps(row, ensure_ascii=False).encode()  # Escapes can spell lone surrogates.
     known = [span["probability"] for span in spans if span.get("probability") is not None]
-    brackets = [(span["start"], span["end"], span.get("label") or "") for span in spans]
+    brackets = [
+        (_whole(span["start"]), _whole(span["end"]), (span.get("label") or "").strip())
+        for span in spans
+    ]
     tree = Tree.from_spans(words, brackets, tags, known or None)
     if offsets is None:
         return tree
     if len(offsets) != len(words):
         raise FewparseError(f"there are {len(words)} words but {len(offsets)} offsets")
-    return replace(tree, offsets=tuple((start, end) for start, end in offsets))
+    return replace(tree, offsets=tuple((_whole(start), _whole(end)) for start, end in offsets))
+
+
+def _whole(number: Any) -> int:
+    """Data frames write 2 as 2.0."""
+    if type(number) not in (int, float) or not -1 < number < 1e15 or number % 1:
+        raise FewparseError(f"{number!r} is not a position: expected a whole number from 0")
+    return int(number)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -13,12 +14,13 @@ from fewparse.files import PathLike, find_files, read_lines, source_name
 from fewparse.trees.brackets import NOTATIONS, BracketReader
 from fewparse.trees.cleaning import Cleaner, Conventions
 from fewparse.trees.detection import detect_notation
-from fewparse.trees.jsonl import read_rows
+from fewparse.trees.jsonl import is_blank_or_comment, read_rows
 from fewparse.trees.records import Record, split_records
 from fewparse.trees.tree import Tree, in_preorder
 
 NOTATION_NAMES = (*NOTATIONS, "square", "jsonl")
 _CONVENTION_SAMPLE = 200
+_JSON_ARRAY = re.compile(r'\[\s*\{\s*"')
 
 
 class Located(NamedTuple):
@@ -78,7 +80,7 @@ class TreeReader:
         leading = []
         for line in lines:
             leading.append(line)
-            if line.strip():
+            if not is_blank_or_comment(line):
                 break
         starts_like_json = bool(leading) and leading[-1].lstrip().startswith("{")
         is_json = starts_like_json or (self.notation == "jsonl" and not self.only_if_ambiguous)
@@ -88,6 +90,10 @@ class TreeReader:
                 yield Located(tree, source, number)
 
     def _choose_notation(self, records: list[Record], source: str) -> str:
+        if _JSON_ARRAY.match(records[0].text):
+            raise InputError(
+                source, records[0].line, "this is a JSON array; write one object on each line"
+            )
         name = self.notation
         if name is None or self.only_if_ambiguous:
             try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import itemgetter
 from typing import Annotated, Any, ClassVar
 
 import torch
@@ -73,7 +74,7 @@ class Reader(Network):
         for time, (query, step, gate) in enumerate(zip(asked.float(), driven, gates, strict=True)):
             first = max(0, time + 1 - slots)
             hiddens, cells = (
-                table.read(lambda rows, a=first, b=time + 1: rows[:, a:b]) for table in memory
+                table.read(itemgetter((slice(None), slice(first, time + 1)))) for table in memory
             )
             query = self.dropout(query + ask(self.dropout(hidden))) * self.width**-0.5
             weights = gated_weights(query[:, None] @ hiddens.mT, gate[:, None, first - time - 1 :])
@@ -83,7 +84,7 @@ class Reader(Network):
             cell = i * update.tanh() + f * (weights @ cells)[:, 0]
             hidden = o * self.cell_norm(cell).tanh()
             for table, state in zip(memory, (hidden, cell), strict=True):
-                table.write(lambda rows, row=time + 1: rows[:, row], state)
+                table.write(itemgetter((slice(None), time + 1)), state)
             states.append(hidden)
         return torch.stack(states)
 

@@ -149,10 +149,10 @@ class FullGrammar(Grammar):
             )
 
         # Summing a word's preterminal out once leaves a small matrix for every span it ends.
-        after_word = per_group(words, word_first.transpose(1, 2).flatten(2)).unflatten(
+        after_word: Tensor = per_group(words, word_first.transpose(1, 2).flatten(2)).unflatten(
             2, (count, -1)
         )
-        after_word, word_pairs = after_word.split([count, preterminals], 3)
+        after_word, word_pairs = torch.split(after_word, [count, preterminals], 3)
         before_word = per_group(words, word_second.permute(0, 3, 1, 2).flatten(2)).unflatten(
             2, (count, -1)
         )

@@ -1,0 +1,13 @@
+"""A typed way to call a custom autograd function."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from torch import Tensor
+
+
+def apply(function: Any, *arguments: object) -> Tensor:
+    """`function.apply(*arguments)`, which torch leaves without annotations."""
+    result: Tensor = function.apply(*arguments)
+    return result
