@@ -10,7 +10,7 @@ from fewparse.training import loop
 
 RECIPES = {
     **{
-        kind: {"model": kind, "settings": sizes | {"epochs": 2, "learning_rate": 0.01}}
+        kind: {"model": kind, "settings": sizes | {"epochs": 2, "learning_rate": 0.01, "optimizer": "adam"}}
         for kind, sizes in tiny.INDUCED.items()
     },
     "scratch": {"trees": TREES, "encoder": "scratch", "settings": tiny.SCRATCH | {"steps": 20}},

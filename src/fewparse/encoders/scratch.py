@@ -14,10 +14,11 @@ from fewparse.encoders.base import Encoder
 from fewparse.encoders.language_model import LanguageModel
 from fewparse.layers.dropout import Dropout
 from fewparse.layers.learner import Words
-from fewparse.layers.sequences import reversed_within
+from fewparse.layers.sequences import both_ways
 from fewparse.text.vocabulary import Vocabulary
 
-_DROPOUT = 0.4
+# With few trees, most of the language model's features must be hidden at each update.
+_DROPOUT = 0.75
 
 
 class ScratchEncoder(Encoder):
@@ -41,9 +42,8 @@ class ScratchEncoder(Encoder):
                 [functional.layer_norm(x.float(), x.shape[-1:]) for x in layers], -1
             )
             inputs = self.inputs(self.dropout(features))
-            ahead = self.directions[0](inputs)[0]
-            back = reversed_within(self.directions[1](reversed_within(inputs, lengths))[0], lengths)
-        states = functional.layer_norm(torch.cat([ahead, back], -1).float(), (self.width,))
+            states = torch.cat(both_ways(self.directions, inputs, lengths), -1)
+        states = functional.layer_norm(states.float(), (self.width,))
         return (states + functional.layer_norm(inputs.float(), (self.width,)))[:, 1:-1] * 0.7
 
     def describe(self) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 
 def padded(rows: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
@@ -25,9 +25,15 @@ def select(values: Tensor, mask: Tensor) -> Tensor:
     return values.flatten(0, 1).index_select(0, mask.flatten().nonzero()[:, 0])
 
 
-def reversed_within(values: Tensor, lengths: Tensor) -> Tensor:
+def _reversed_within(values: Tensor, lengths: Tensor) -> Tensor:
     """Reverse each sentence of `[batch, position, ...]`, leaving its padding at the end."""
     batch, longest = values.shape[:2]
     positions = (lengths[:, None] - 1 - torch.arange(longest, device=values.device)) % longest
     rows = positions + longest * torch.arange(batch, device=values.device)[:, None]
     return values.flatten(0, 1).index_select(0, rows.flatten()).view_as(values)
+
+
+def both_ways(lstms: nn.ModuleList, inputs: Tensor, lengths: Tensor) -> list[Tensor]:
+    """The states of a forward and a backward LSTM. Packed sequences would forgo the CPU's fast kernel."""
+    back = lstms[1](_reversed_within(inputs, lengths))[0]
+    return [lstms[0](inputs)[0], _reversed_within(back, lengths)]

@@ -77,7 +77,7 @@ def train_as_in_the_paper(settings: PaperSettings, data: Data, run: Run) -> Span
     width, epochs = settings.vector_width, settings.language_model_epochs
     vectors = train_language_model(
         data.text, vocabulary, width, epochs, run, spelling=False
-    ).words.weight
+    ).words
 
     def train(name: str, examples: Sequence[Tree], criteria: Sequence[Criterion]) -> SpanModel:
         run.seed_torch(name)

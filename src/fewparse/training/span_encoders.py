@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from fewparse.encoders.scratch import ScratchEncoder
 from fewparse.models.span.model import SpanModel
+from fewparse.settings import Fraction
 from fewparse.text.english import is_english
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.training.data import Data
@@ -27,7 +28,8 @@ class ScratchSettings(FewShotSettings):
     vocabulary_size: PositiveInt = 8_000
     language_model_width: PositiveInt = 256
     language_model_epochs: NonNegativeFloat = 10
-    steps: PositiveInt = 500
+    dropout: Fraction = 0.6
+    steps: PositiveInt = 1_000
     batch_size: PositiveInt = 300
     learning_rate: PositiveFloat = 2e-3
     rounds: NonNegativeInt = 8

@@ -40,7 +40,7 @@ def train_unsupervised(
         width, epochs = settings.vector_width, settings.language_model_epochs
         table = train_language_model(
             data.text, vocabulary, width, epochs, run, spelling=False
-        ).words.weight
+        ).words
         vectors = table.detach() - table.detach().mean(0)
     run.seed_torch("initial weights")
     model = kind(settings, vocabulary).to(run.device)

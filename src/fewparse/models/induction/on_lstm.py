@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
@@ -25,7 +25,7 @@ _Width = Annotated[int, Field(gt=0, multiple_of=CHUNK)]
 
 class OnLstmSettings(DistanceSettings):
     embedding_width: _Width = 200
-    hidden_width: _Width = 400
+    hidden_width: _Width = 200
     word_dropout: Fraction = 0.1
     input_dropout: Fraction = 0.5
     layer_dropout: Fraction = 0.3
@@ -33,9 +33,11 @@ class OnLstmSettings(DistanceSettings):
     weight_dropout: Fraction = 0.45
     activation_penalty: NonNegativeFloat = 2
     change_penalty: NonNegativeFloat = 1
-    epochs: PositiveFloat = 16
+    epochs: PositiveFloat = 20
     batch_size: PositiveInt = 32
-    learning_rate: PositiveFloat = 3e-3
+    optimizer: Literal["adam", "sgd"] = "sgd"
+    """Adam fits the text as well, but then the second layer's trees are no better than random."""
+    learning_rate: PositiveFloat = 30
     weight_decay: NonNegativeFloat = 1.2e-6
     clip: PositiveFloat = 0.25
 
@@ -89,8 +91,6 @@ class OnLstm(DistanceModel):
     paper_settings: ClassVar[dict[str, Any]] = {
         "embedding_width": 400,
         "hidden_width": 1150,
-        "optimizer": "sgd",
-        "learning_rate": 30,
         "batch_size": 64,
         "epochs": 100,
     }

@@ -38,6 +38,11 @@ class PrpnSettings(DistanceSettings):
     clip: PositiveFloat = 1
 
 
+def _batch_norm(width: int) -> nn.BatchNorm1d:
+    """Batches hold sentences of one length, so the running statistics must span many of them."""
+    return nn.BatchNorm1d(width, momentum=0.02)
+
+
 def gated_weights(scores: Tensor, gates: Tensor) -> Tensor:
     """A softmax over the last axis in which each term is scaled by its gate."""
     terms = gates * (scores - scores.detach().amax(-1, keepdim=True)).exp()
@@ -107,14 +112,14 @@ class Prpn(DistanceModel):
         super().__init__(settings, vocabulary, outer, spread=0.01)
         self.convolution, self.convolution_norm = (
             nn.Linear((LOOK_BACK + 1) * outer, inner),
-            nn.BatchNorm1d(inner),
+            _batch_norm(inner),
         )
         self.distance_heads = nn.ModuleList(nn.Linear(inner // 2, 1) for _ in range(2))
         self.readers = nn.ModuleList(
             Reader(inner if layer else outer, inner, settings.dropout) for layer in range(_LAYERS)
         )
         self.query = nn.Linear(inner, inner)
-        self.output, self.output_norm = nn.Linear(2 * inner, outer), nn.BatchNorm1d(outer)
+        self.output, self.output_norm = nn.Linear(2 * inner, outer), _batch_norm(outer)
         self.dropout = Dropout(settings.dropout)
 
     def _distances(self, vectors: Tensor, real: Tensor) -> Tensor:
