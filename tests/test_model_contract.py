@@ -10,7 +10,10 @@ from fewparse.training import loop
 
 RECIPES = {
     **{
-        kind: {"model": kind, "settings": sizes | {"epochs": 2, "learning_rate": 0.01, "optimizer": "adam"}}
+        kind: {
+            "model": kind,
+            "settings": sizes | {"epochs": 2, "learning_rate": 0.01, "optimizer": "adam"},
+        }
         for kind, sizes in tiny.INDUCED.items()
     },
     "scratch": {"trees": TREES, "encoder": "scratch", "settings": tiny.SCRATCH | {"steps": 20}},
@@ -134,6 +137,18 @@ def test_word_vectors_from_a_file(write):
     write("vectors", "the 1 2\na 1")
     with pytest.raises(InputError, match="vectors:2: "):
         train("diora", settings=settings)
+
+
+def test_held_out_and_repeated_trees_are_counted_once():
+    held_out, repeated = (
+        train("paper", settings=tiny.PAPER, dev=dev).card["data"] for dev in (None, TREES)
+    )
+    assert (held_out["labeled_trees"], held_out["training_trees"], held_out["dev_trees"]) == (
+        70,
+        65,
+        5,
+    )
+    assert repeated["labeled_trees"] == 70
 
 
 def test_each_stage_of_the_papers_recipe_can_be_switched_off():

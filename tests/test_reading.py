@@ -28,7 +28,7 @@ def test_a_tree_has_words_tags_and_spans_in_preorder():
         f"({GULLS} (ID A,1))\n( (CODE <p>))\n({TIDE} (ID A,2))",
         f"# one (\n{GULLS} ; two )\n% three\n// four\n{TIDE} # five :)",
         f"/* a\n(block\n*/ {GULLS}\n/~* b *~/\n*x* notice *x*\n<S ID=2>\n{TIDE}\n</S>",
-        f"(S (NP (NNS Gulls)) # the subject (plural)\n ;; check\n (VP (VBD followed)) (. .))\n{TIDE}",
+        f"(S (NP (NNS Gulls)) # the subject (plural)\n ; check\n % this\n/* too */\n (VP (VBD followed)) (. .))\n{TIDE}",
         "\n".join(f"{GULLS} {TIDE}".replace("(", "( ").replace(")", " )").split()),
         f"{GULLS}\n{TIDE}".replace(") (", ")\u00a0("),
         f"(S (NP-SBJ=2 (NNS Gulls)) (VP (VBD followed) (NP (-NONE- *T*-1)) (NP -NONE- *)) (. .)){TIDE}",
@@ -48,6 +48,15 @@ def test_untidy_files_read_like_clean_ones(write, text):
         ),
         ("[S [NP [N we]] [VP set sail]]", "(S (NP (N (XX we))) (VP (XX set) (XX sail)))"),
         ("((The ferry) (left early))", "(NT (NT (XX The) (XX ferry)) (NT (XX left) (XX early)))"),
+        ("[[A dog] left]", "(NT (NT (XX A) (XX dog)) (XX left))"),
+        (
+            "[S [NP John] [VP [V saw] [NP Mary]]]",
+            "(S (NP (XX John)) (VP (V (XX saw)) (NP (XX Mary))))",
+        ),
+        (
+            "(S (S1 he left) (VP\u00a0came back))",
+            "(S (S1 (XX he) (XX left)) (VP (XX came) (XX back)))",
+        ),
         ("[[The ferry] left]", "(NT (NT (XX The) (XX ferry)) (XX left))"),
         ("(NP (N berth) # 4)", "(NP (N (XX berth)) (XX #) (XX 4))"),
     ],
@@ -63,7 +72,16 @@ def test_lower_case_labels_are_trusted_in_a_file_of_penn_shape(write):
 
 @pytest.mark.parametrize(
     "text",
-    ["(gulls followed)", "(Gulls (follow boats))", "(I left)", "(我 (吃 饭))", "[we [set sail]]"],
+    [
+        "(gulls followed)",
+        "(Gulls (follow boats))",
+        "(I left)",
+        "(A yellow man)",
+        "((THE FERRY) (LEFT (THE HARBOUR)))",
+        "[S [NP the [old man]] [VP left]]",
+        "(我 (吃 饭))",
+        "[we [set sail]]",
+    ],
 )
 def test_an_ambiguous_file_asks_for_its_notation(write, text):
     with pytest.raises(InputError, match=r"a:1: .*--notation"):
@@ -93,9 +111,12 @@ def test_a_fault_is_located(write, fault, message):
         read_trees(path)
 
 
-def test_two_faults_that_balance_do_not_swallow_trees(write):
+@pytest.mark.parametrize(
+    "text", [f"( {GULLS}\n( {TIDE})\n( {TIDE}))", f"{GULLS[:-1]}\n{GULLS}\n{GULLS})"]
+)
+def test_two_faults_that_balance_do_not_swallow_trees(write, text):
     with pytest.raises(InputError, match="a:1: .*lacks"):
-        read_trees(write("a", f"( {GULLS}\n( {TIDE})\n( {TIDE}))"))
+        read_trees(write("a", text))
 
 
 def test_a_comment_inside_a_tree_without_tags_is_not_guessed_at(write):
@@ -127,7 +148,8 @@ def test_stars_zeros_and_hyphens_are_words_elsewhere():
 
 
 def test_folders_and_globs(write, tmp_path):
-    write("bank/01/b.mrg", TIDE)
+    write("bank/01/license_plate.mrg", TIDE)
+    write("bank/00/a.mrg~", GULLS)
     write("bank/00/a.mrg", GULLS)
     write("bank/README.txt", "Read me.")
     write("bank/.DS_Store", b"\0\xff")
@@ -153,6 +175,26 @@ def test_folders_and_globs(write, tmp_path):
 def test_bad_json_rows_are_located(write, row):
     with pytest.raises(InputError, match="a:2: "):
         read_trees(write("a", '{"words": ["a"], "spans": []}\n' + row))
+
+
+def test_json_rows_are_cleaned_like_other_trees(run, write):
+    source = write("a", "( (S (NP-SBJ (N we)) (VP (V sail) (NP (-NONE- *))) (. .)))")
+    for options in ([], ["--drop-punctuation"], ["--keep-traces", "--keep-function-tags"]):
+        rows = write("b", run("convert", source, "--to", "jsonl", *options).stdout)
+        assert (
+            run("convert", rows, "--drop-punctuation").stdout
+            == "(TOP (S (NP (N we)) (VP (V sail))))\n"
+        )
+    row = {
+        "words": ["a"],
+        "spans": [
+            {"start": 0, "end": 1, "label": name, "probability": p}
+            for name, p in [("TOP", 1), ("NP", 0.5)]
+        ],
+    }
+    assert read_trees(write("c", json.dumps(row))) == [
+        Tree(("a",), (Span(0, 1, "NP"),), None, (0.5,))
+    ]
 
 
 def test_untidy_json_rows(write):

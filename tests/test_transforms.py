@@ -135,7 +135,8 @@ def test_split_command(run, write, tmp_path):
     )
     assert "NP-SBJ-1" in (out / "train.trees").read_text()
     assert (out / "train.txt").read_text() == "We hoped to sail .\n"
-    assert "--overwrite" in run("split", bank, "-o", out).stderr
+    assert "--overwrite" in run("split", bank, "--train", 2, "--test", 2, "-o", out).stderr
+    assert "rest.trees could overlap" in run("split", bank, "-o", out, "--overwrite").stderr
     assert "only 6" in run("split", bank, "--train", 7, "-o", out).stderr
 
 

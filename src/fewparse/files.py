@@ -23,8 +23,9 @@ WHITESPACE = " \t\n\r\f\v"
 _TOKEN = re.compile(f"[^{WHITESPACE}]+")
 # Undecodable bytes arrive as lone surrogates. NUL bytes mean UTF-16 or a binary file.
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
-_DOCUMENTATION = re.compile(
-    r"(read_?me|licen[cs]e|copying|merge\.log|thumbs\.db|desktop\.ini)", re.I
+_NOT_DATA = re.compile(
+    r"(read_?me|licen[cs]e|copying)(\.\w+)?|merge\.log|thumbs\.db|desktop\.ini|\..*|.*(~|\.bak)",
+    re.IGNORECASE,
 )
 
 codecs.register_error("fewparse.mark", lambda error: ("\ud800", error.end))
@@ -69,7 +70,7 @@ def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
 def find_files(sources: PathLike | Iterable[PathLike]) -> list[PathLike]:
     """Expand folders and globs into files, in sorted order.
 
-    A folder stands for all files below it but hidden ones and documentation.
+    A folder stands for all files below it but hidden ones, backups and documentation.
     """
     files: list[PathLike] = []
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
@@ -94,7 +95,7 @@ def _files_at(path: Path) -> list[Path]:
     return [
         file
         for child in path.iterdir()
-        if not child.name.startswith(".") and not _DOCUMENTATION.match(child.name)
+        if not _NOT_DATA.fullmatch(child.name)
         for file in _files_at(child)
     ]
 

@@ -63,6 +63,11 @@ def main() -> None:
         app(prog_name="fewparse")
     except FewparseError as error:
         sys.exit(f"error: {error}")
+    except (MemoryError, RuntimeError) as error:
+        # torch reports a failed allocation as a plain RuntimeError.
+        if isinstance(error, RuntimeError) and "allocate" not in str(error):
+            raise
+        sys.exit("error: out of memory. Try a smaller batch_size or a smaller model")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"error: {place}{error.strerror or error}")

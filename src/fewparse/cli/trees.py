@@ -113,6 +113,11 @@ def split(
         given = given or {"train": 0.8, "dev": 0.1, "test": 0.1}
         rest = "rest" if "train" in given else "train"
         parts = fewparse.split(list(reader.stream(paths)), given, seed=seed, rest=rest)
+    for name in {"train", "dev", "test", "rest"} - {*parts} if given else ():
+        if (output / f"{name}.trees").exists():
+            raise FewparseError(
+                f"{output / name}.trees could overlap the new parts; remove it or choose another folder"
+            )
     for target in (output / f"{name}.{kind}" for name in parts for kind in ("trees", "txt")):
         refuse_overwriting(target, paths)
         if target.exists() and not overwrite:

@@ -52,7 +52,9 @@ class LanguageModel(TextLearner):
         super().__init__()
         self.vocabulary, self.width = vocabulary, width
         self.words = nn.Parameter(0.05 * torch.randn(len(vocabulary), width))
-        self.spelling = nn.Parameter(0.05 * torch.randn(_SPELLING_BUCKETS, width)) if spelling else None
+        self.spelling = (
+            nn.Parameter(0.05 * torch.randn(_SPELLING_BUCKETS, width)) if spelling else None
+        )
         self.classes = nn.Parameter(0.05 * torch.randn(_CLASSES * spelling, width))
         self._predicted = min(len(vocabulary), _PREDICTED_WORDS) if spelling else len(vocabulary)
         self.directions = nn.ModuleList(nn.LSTM(width, width, batch_first=True) for _ in range(2))
@@ -72,7 +74,9 @@ class LanguageModel(TextLearner):
             row[1 : len(words) + 1] = [_spelling(word) for word in words]
         bags = ids.new_tensor(features)
         is_rare = (ids == UNKNOWN) | (ids >= self._predicted)
-        targets = torch.where(is_rare, self._predicted + (bags[..., 1] + bags[..., -1]) % _CLASSES, ids)
+        targets = torch.where(
+            is_rare, self._predicted + (bags[..., 1] + bags[..., -1]) % _CLASSES, ids
+        )
         if self.training:
             # Hiding a word makes its spelling stand in for it, as it must for unknown words.
             hidden = (torch.rand(ids.shape, device=ids.device) < _WORD_DROPOUT) & (ids != BOUNDARY)
@@ -96,6 +100,8 @@ class LanguageModel(TextLearner):
         targets = torch.cat([ids[:, 1:][real], ids[:, :-1][real]])
         with self.autocast():
             states = zip(self.projections, (ahead[:, :-1], back[:, 1:]), strict=True)
-            hidden = torch.cat([project(self.dropout(select(state, real))) for project, state in states])
+            hidden = torch.cat(
+                [project(self.dropout(select(state, real))) for project, state in states]
+            )
         outputs = torch.cat([self.words[: self._predicted], self.classes])
         return word_loss(hidden, outputs, self.bias, targets, self.dtype), len(targets)

@@ -22,7 +22,7 @@ def worst_first(pairs: Iterable[tuple[Tree, Tree]]) -> list[tuple[Figure, Figure
     labeled = bool(labels) and any(labels[0] & labels[1])
     ranked = []
     for number, (gold, predicted) in enumerate(pairs, 1):
-        position = [0, *accumulate(_RULES.kept_words(gold))]
+        position = list(accumulate(_RULES.kept_words(gold), initial=0))
         gold_spans, spans = (
             [
                 Span(position[start], position[end], label * labeled)

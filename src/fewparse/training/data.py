@@ -40,11 +40,19 @@ class Data:
     teacher: dict[str, Any] | None
     """What the teacher itself was trained on, as far as that is known."""
 
+    def dev_trees_also_trained_on(self) -> int:
+        """These count once in the budget."""
+        sentences = {tree.words for tree in self.trees}
+        return sum(tree.words in sentences for tree in self.dev)
+
     def describe(self) -> dict[str, Any]:
         """Sizes and hashes, for the model card."""
         inherited = (self.teacher and self.teacher["labeled_trees"]) or 0
         return {
-            "labeled_trees": len(self.trees) + len(self.dev) + inherited,
+            "labeled_trees": len(self.trees)
+            + len(self.dev)
+            - self.dev_trees_also_trained_on()
+            + inherited,
             "training_trees": len(self.trees),
             "dev_trees": len(self.dev),
             "sentences": self.sentences_given,

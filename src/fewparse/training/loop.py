@@ -100,7 +100,11 @@ def fit(model: Learner, batches: Iterable[Sequence[Tree]], stage: Stage, run: Ru
             model.train()
         loss = update(model, batch, optimizer, stage.clip)
         if not math.isfinite(loss):
-            kept = f" The last good checkpoint is in {run.checkpoints}" if run.checkpoints else ""
+            kept = (
+                f" The last good checkpoint is in {run.checkpoints}"
+                if run.checkpoints and run.checkpoints.exists()
+                else ""
+            )
             raise FewparseError(
                 f"the loss is not finite at update {state.step + 1} of {stage.name!r}. "
                 f"Try a lower learning_rate.{kept}"

@@ -59,15 +59,21 @@ def _plain(trees: Sequence[Tree]) -> list[Tree]:
     return [replace(tree, tags=None) for tree in convert(trees, labels=False, unaries=False)]
 
 
+def hold_out(settings: PaperSettings, data: Data) -> Data:
+    """Without dev trees of their own, the last training trees serve."""
+    count = settings.dev_trees
+    if data.dev or not data.trees or not count:
+        return data
+    if len(data.trees) <= count:
+        raise FewparseError(
+            f"dev_trees = {count} leaves none of the {len(data.trees)} trees to train on"
+        )
+    return replace(data, trees=data.trees[:-count], dev=data.trees[-count:])
+
+
 def train_as_in_the_paper(settings: PaperSettings, data: Data, run: Run) -> SpanModel:
     """Train on the substituted trees or a teacher's, then afresh on each model's own output."""
     trees, dev = _plain(data.trees), data.dev
-    if trees and not dev and settings.dev_trees:
-        if len(trees) <= settings.dev_trees:
-            raise FewparseError(
-                f"dev_trees = {settings.dev_trees} leaves none of the {len(trees)} trees to train on"
-            )
-        trees, dev = trees[: -settings.dev_trees], data.trees[-settings.dev_trees :]
     if any(len(tree) > PartitionedEncoder.most_tokens for tree in (*trees, *dev)):
         raise FewparseError(
             f"the paper's parser takes at most {PartitionedEncoder.most_tokens} words a sentence"
@@ -75,9 +81,7 @@ def train_as_in_the_paper(settings: PaperSettings, data: Data, run: Run) -> Span
     sentences = [*data.text, *(tree.words for tree in trees)]
     vocabulary = Vocabulary().fitted(sentences, settings.vocabulary_size, min_count=2)
     width, epochs = settings.vector_width, settings.language_model_epochs
-    vectors = train_language_model(
-        data.text, vocabulary, width, epochs, run, spelling=False
-    ).words
+    vectors = train_language_model(data.text, vocabulary, width, epochs, run, spelling=False).words
 
     def train(name: str, examples: Sequence[Tree], criteria: Sequence[Criterion]) -> SpanModel:
         run.seed_torch(name)

@@ -26,6 +26,7 @@ class Recipe:
     settings: Settings
     train: Callable[[Data, Run], Model]
     needs_trees: bool = True
+    prepare: Callable[[Data], Data] = lambda data: data
 
 
 def choose_recipe(
@@ -54,7 +55,12 @@ def choose_recipe(
         )
     if recipe == "paper":
         published = paper.PaperSettings.checked({**paper.EFFORT_SETTINGS[effort], **values})
-        return Recipe("paper", published, partial(paper.train_as_in_the_paper, published))
+        return Recipe(
+            "paper",
+            published,
+            partial(paper.train_as_in_the_paper, published),
+            prepare=partial(paper.hold_out, published),
+        )
     if encoder == "scratch":
         scratch = span_encoders.ScratchSettings.checked(
             {**span_encoders.SCRATCH_EFFORTS[effort], **values}

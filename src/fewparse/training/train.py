@@ -62,6 +62,11 @@ def train(
     target = choose_device(device)
     run = Run(seed, target, choose_dtype(target, precision), progress or Progress())
     data = Sources(notation, encoding, tokenized).read(trees, dev, text, teacher, run)
+    data = chosen.prepare(data)
+    if shared := data.dev_trees_also_trained_on():
+        run.progress.note(
+            f"{shared:,} dev trees are also training trees, so the dev score is too high"
+        )
     if chosen.needs_trees and not any(tree.spans for tree in data.trees or data.predicted):
         raise FewparseError("the span parser needs some trees with phrases to learn from")
 
@@ -69,6 +74,8 @@ def train(
     if output is not None:
         key = digest([__version__, str(encoder), json.dumps(card)])[:16]
         run.checkpoints = Path(f"{Path(output).resolve()}.checkpoint") / key
+        if run.checkpoints.parent.is_file():
+            raise FewparseError(f"{run.checkpoints.parent} is in the way of the checkpoints")
         if run.checkpoints.exists():
             run.progress.note(f"Resuming from {run.checkpoints}")
     with own_torch_state(target), reused_memory():

@@ -53,6 +53,25 @@ class _MalformedError(Exception):
     """A fault in the piece being read."""
 
 
+def _swallows_trees(text: str) -> bool:
+    """Whether a missing bracket and a later surplus one have made several trees into one.
+
+    The sign is a later line that starts, unindented, like a tree of its own.
+    """
+    if _WRAPPER_AT_LINE_START.match(text):
+        return bool(_WRAPPER_AT_LINE_START.search(text, 1))
+    first, second = text.split("\n", 1)
+    opening, closing = ("[", "]") if text[0] == "[" else ("(", ")")
+    lacks_one = (
+        first.rstrip().endswith(closing) and first.count(opening) == first.count(closing) + 1
+    )
+    return (
+        lacks_one
+        and second.lstrip("\n").split()[:1] == first.split()[:1]
+        and not second.startswith((" ", "\t"))
+    )
+
+
 class BracketReader:
     """Reads records in one notation.
 
@@ -120,15 +139,9 @@ class BracketReader:
                 self._source,
                 record.inner_comment_line,
                 "this could be a comment or words of the tree. Move a comment out of the tree; "
-                "put the word in a bracket of its own",
+                "keep words on one line with a bracket that closes after them",
             )
-        # A missing bracket and a later surplus one balance, and would swallow the trees between.
-        if (
-            "\n" in record.text
-            and self._notation.first != "word"
-            and _WRAPPER_AT_LINE_START.match(record.text)
-            and _WRAPPER_AT_LINE_START.search(record.text, 1)
-        ):
+        if "\n" in record.text and self._notation.first != "word" and _swallows_trees(record.text):
             raise InputError(self._source, record.line, missing_bracket(self._notation.brackets))
 
     def _analyse(self, piece: str) -> _Piece:
@@ -136,6 +149,8 @@ class BracketReader:
         # Word processors leave no-break spaces between brackets.
         items = [] if inside.isspace() else split_tokens(inside)
         label = items.pop(0) if items and self._notation.first != "word" else ""
+        if not self._as_evalb and len(parts := label.split(maxsplit=1)) == 2:
+            label, items = parts[0], [parts[1], *items]
         bare = [[] if part.isspace() else split_tokens(part) for part in after]
         if after and not items:
             if not self._as_evalb:

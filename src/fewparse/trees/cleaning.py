@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import compress
 
 from fewparse.trees.brackets import RawTree
 from fewparse.trees.symbols import MISSING_LABEL, MISSING_TAG, WRAPPERS, is_punctuation
-from fewparse.trees.transforms import spans_over_kept
-from fewparse.trees.tree import Tree, in_preorder, make_span
+from fewparse.trees.transforms import keep_words, spans_over_kept
+from fewparse.trees.tree import Bracket, Tree, in_preorder, make_span
 
 EMPTY_ELEMENT = "-NONE-"
 _ANNOTATION_NODES = frozenset({"ID", "CODE", "META"})
 _PLACEHOLDER_TAGS = frozenset({MISSING_TAG, "_"})
-_PLAIN_NAMES = dict.fromkeys(WRAPPERS) | {MISSING_LABEL: ""}
 
 _FUNCTION_TAGS = re.compile(r"(?<=.)[-=;].*")
 _INDEX = re.compile(r"(?<=.)([-=]\d+)+$")
@@ -55,21 +54,22 @@ class Conventions:
             and not is_punctuation(word)
         ]
         with_lemma = sum("-" in word[1:-1] for word in words)
-        return cls(historical=True, lemmas=with_lemma > 0.8 * len(words) and with_lemma > 1)
+        # One hyphenated word proves nothing, but a leaf such as `.-.` does.
+        is_sure = with_lemma > 1 or any(word[1:] == f"-{word[0]}" != "--" for _, word in leaves)
+        return cls(historical=True, lemmas=is_sure and with_lemma >= 0.8 * len(words))
 
 
-class _Names(dict[str, str | None]):
-    """Maps a label to its clean form, or to None for a wrapper. Computes each once."""
+class _Names(dict[str, str]):
+    """Maps a label to its clean form, computing each once."""
 
     def __init__(self, *, keep_function_tags: bool, keep_indices: bool) -> None:
         self._keep_function_tags, self._keep_indices = keep_function_tags, keep_indices
 
-    def __missing__(self, label: str) -> str | None:
+    def __missing__(self, label: str) -> str:
         if not self._keep_function_tags:
-            name = base_label(label)
+            self[label] = base_label(label)
         else:
-            name = label if self._keep_indices else _INDEX.sub("", label)
-        self[label] = None if label in WRAPPERS else name
+            self[label] = label if self._keep_indices else _INDEX.sub("", label)
         return self[label]
 
 
@@ -90,30 +90,48 @@ class Cleaner:
     def __call__(self, tree: RawTree) -> Tree:
         """Clean a tree. The result has no words if the tree was all annotation."""
         words, brackets, tags = self._in_penn_style(tree) if self._conventions.historical else tree
-        names: Mapping[str, str | None] = self._names
-        removed = self._removed
-        labels = {label for _, _, label in brackets}
-        if not (removed.isdisjoint(tags) and removed.isdisjoint(labels)):
-            keep = [tag not in removed for tag in tags] or [True] * len(words)
-            for start, end, label in () if removed.isdisjoint(labels) else brackets:
-                if label in removed:
-                    keep[start:end] = [False] * (end - start)
+        if keep := self._words_to_keep(len(words), brackets, tags):
             words, tags = list(compress(words, keep)), list(compress(tags, keep))
             brackets = spans_over_kept(brackets, keep)
-        if labels - WRAPPERS == {MISSING_LABEL}:
-            names = _PLAIN_NAMES
-        spans = [
-            make_span((start, end, name))
-            for start, end, label in brackets
-            if (name := names[label]) is not None
-        ]
+        names = self._names
+        inner = brackets[_count_wrappers(brackets, len(words), WRAPPERS) :]
+        spans = [make_span((start, end, names[label])) for start, end, label in inner if label]
+        if spans and all(span.label == MISSING_LABEL for span in spans):
+            spans = [make_span((start, end, "")) for start, end, _ in spans]
         return Tree(
             tuple(words), tuple(spans), None if _PLACEHOLDER_TAGS.issuperset(tags) else tuple(tags)
         )
 
+    def of_tree(self, tree: Tree) -> Tree:
+        """Clean a `Tree`, in which an empty label is no wrapper and probabilities must stay."""
+        if keep := self._words_to_keep(len(tree), tree.spans, tree.tags or ()):
+            tree = keep_words(tree, keep)
+        first = _count_wrappers(tree.spans, len(tree), WRAPPERS - {""})
+        spans = tuple(
+            [
+                make_span((start, end, self._names[label]))
+                for start, end, label in tree.spans[first:]
+            ]
+        )
+        return replace(tree, spans=spans, probabilities=(tree.probabilities or ())[first:] or None)
+
+    def _words_to_keep(
+        self, length: int, brackets: Sequence[Bracket], tags: Sequence[str]
+    ) -> list[bool] | None:
+        """None if all of them."""
+        removed = self._removed
+        removed_phrases = [bracket for bracket in brackets if bracket[2] in removed]
+        if not removed_phrases and removed.isdisjoint(tags):
+            return None
+        keep = [tag not in removed for tag in tags] or [True] * length
+        for start, end, _ in removed_phrases:
+            keep[start:end] = [False] * (end - start)
+        return keep
+
     def _in_penn_style(self, tree: RawTree) -> RawTree:
+        has_splits = any(word[:1] == "$" and word[1:2].isalpha() for word in tree.words)
         leaves = [
-            _historical_leaf(tag, word, self._conventions.lemmas, self._keep_traces)
+            _historical_leaf(tag, word, self._conventions.lemmas, has_splits)
             for tag, word in zip(tree.tags, tree.words, strict=True)
         ]
         words, tags = [leaf[0] for leaf in leaves], [leaf[1] for leaf in leaves]
@@ -129,9 +147,19 @@ _TRACE_CLEANER = Cleaner(Conventions(), keep_function_tags=True)
 
 def without_traces(tree: Tree) -> Tree:
     """A tree that was read with its empty elements, as if it had been read without."""
-    if EMPTY_ELEMENT not in (tree.tags or ()):
-        return tree
-    return _TRACE_CLEANER(RawTree(list(tree.words), list(tree.spans), list(tree.tags or ())))
+    return _TRACE_CLEANER.of_tree(tree)
+
+
+def _count_wrappers(brackets: Sequence[Bracket], length: int, wrappers: frozenset[str]) -> int:
+    """Deeper in a tree, `TOP` or `S1` is somebody's label."""
+    count = 0
+    while (
+        count < len(brackets)
+        and brackets[count][2] in wrappers
+        and brackets[count][:2] == (0, length)
+    ):
+        count += 1
+    return count
 
 
 def base_label(label: str) -> str:
@@ -148,7 +176,7 @@ def _is_empty(tag: str, word: str) -> bool:
 
 
 @lru_cache(maxsize=1 << 16)
-def _historical_leaf(tag: str, word: str, has_lemma: bool, keep_traces: bool) -> tuple[str, str]:
+def _historical_leaf(tag: str, word: str, has_lemma: bool, has_splits: bool) -> tuple[str, str]:
     if tag in _ANNOTATION_NODES:
         return word, tag
     if _is_empty(tag, word):
@@ -156,9 +184,9 @@ def _historical_leaf(tag: str, word: str, has_lemma: bool, keep_traces: bool) ->
     if has_lemma:
         word = _without_lemma(word)
     word = _DASH_MARKUP.sub("-", word)
-    if any(letter.isalpha() for letter in word):
+    if has_splits and any(letter.isalpha() for letter in word):
         word = word.strip("$")
-    return word, (tag if keep_traces else _INDEX.sub("", tag))
+    return word, _INDEX.sub("", tag)
 
 
 def _without_lemma(leaf: str) -> str:

@@ -17,21 +17,29 @@ _SAMPLE_CHARACTERS = 30_000
 _SLIP_SHARE = 0.2
 # Lower-case labels are trusted only where this many brackets have the shape of Penn trees.
 _ENOUGH_BRANCHING = 5
+# Some tag sets have `NP` or `PP` too, but not on this share of their words.
+_PHRASE_LABELS, _PHRASE_SHARE = ("NP", "VP", "PP", "DP", "AP", "ADJP", "ADVP"), 0.3
 
 
 @dataclass
 class _Evidence:
-    heads: list[str] = field(default_factory=list)
+    heads: Counter[str] = field(default_factory=Counter)
     """The first item of each bracket that starts with one."""
+    lines: dict[str, int] = field(default_factory=dict)
+    """Where each of them is first seen."""
     branching: int = 0
     """Brackets with several children after the first item."""
     untagged: int = 0
     """Branching brackets with a bare word among those children."""
     words: int = 0
+    capital_words: int = 0
+    phrases_as_tags: int = 0
+    """Words alone in a bracket whose label is that of a phrase, as in `[NP John]`."""
     bare_words: int = 0
     """Words with no bracket of their own."""
     headless: int = 0
     """Brackets, wrappers aside, that start with another bracket."""
+    headless_with_words: int = 0
     root_branches: int = 0
     """Outermost brackets that start with another bracket and hold more than that."""
 
@@ -54,33 +62,46 @@ def detect_notation(records: Sequence[Record], source: str, *, labeled: bool = F
             evidence.untagged <= _SLIP_SHARE * evidence.branching
             or evidence.bare_words <= _SLIP_SHARE * evidence.words
         )
-    if labeled or _look_like_labels(evidence.heads):
-        return tags if is_tagged else no_tags
-    if evidence.headless > _SLIP_SHARE * evidence.branching or not evidence.heads:
+    if evidence.phrases_as_tags > _PHRASE_SHARE * evidence.words:
+        is_tagged = False
+    with_labels = tags if is_tagged else no_tags
+    if labeled:
+        return with_labels
+    has_labels = _look_like_labels(list(evidence.heads.elements()))
+    # Among labels, a bracket that holds only brackets may be a wrapper in the wrong place.
+    headless = evidence.headless_with_words if has_labels else evidence.headless
+    if headless > _SLIP_SHARE * evidence.branching or not evidence.heads:
         return unlabeled
-    if is_tagged and evidence.branching >= _ENOUGH_BRANCHING:
+    doubtful = next(iter(evidence.heads))
+    if has_labels:
+        # Capitals say nothing in text that is all capitals, and a word may open a bracket anywhere.
+        shouts = evidence.root_branches and evidence.capital_words > max(2, 0.7 * evidence.words)
+        stray = [] if is_tagged else [head for head in evidence.heads if _is_plain_word(head)]
+        if not shouts and not stray:
+            return with_labels
+        doubtful = stray[0] if stray else doubtful
+    elif is_tagged and evidence.branching >= _ENOUGH_BRANCHING:
         return tags
-    if evidence.headless or evidence.root_branches:
+    elif evidence.headless or evidence.root_branches:
         return unlabeled
     raise AmbiguousNotationError(
         source,
-        records[0].line,
-        f"cannot tell whether {evidence.heads[0][:40]!r} is a label or a word. Pass --notation "
-        f"{unlabeled} if the brackets have no labels, or else --notation "
-        f"{tags if is_tagged else no_tags}",
+        evidence.lines[doubtful],
+        f"cannot tell whether {doubtful[:40]!r} is a label or a word. Pass --notation "
+        f"{unlabeled} if no bracket has a label, or --notation {with_labels} if all have",
     )
+
+
+def _is_plain_word(head: str) -> bool:
+    return len(head) > 1 and head.isalpha() and head.islower()
 
 
 def _look_like_labels(heads: list[str]) -> bool:
     """Labels are capitalised, and many are all capitals. The words that open phrases are not."""
-    kinds: Counter[str] = Counter()
-    for head in heads:
-        if name := re.match(r"[^\W\d_]+", head):
-            is_word = name[0] == "I" and head == "I"
-            kinds["capitals" if name[0].isupper() and not is_word else "other"] += 1
-            kinds["capitalised"] += name[0][0].isupper()
-    total = kinds["capitals"] + kinds["other"]
-    return total > 0 and kinds["capitals"] >= 0.4 * total and kinds["capitalised"] >= 0.7 * total
+    names = [name[0] for head in heads if (name := re.match(r"[^\W\d_]+", head))]
+    capitals = sum(name.isupper() and name not in ("A", "I", "O") for name in names)
+    capitalised = sum(name[0].isupper() for name in names)
+    return capitals > 0 and capitals >= 0.4 * len(names) and capitalised >= 0.7 * len(names)
 
 
 def _gather(records: Sequence[Record], brackets: str) -> _Evidence:
@@ -98,23 +119,27 @@ def _gather(records: Sequence[Record], brackets: str) -> _Evidence:
                 if not item.isspace():
                     stack[-1].append(item)
             elif len(stack) > 1 and (children := stack.pop()):
-                _count(evidence, children, is_root=len(stack) == 1)
+                _count(evidence, children, record.line, is_root=len(stack) == 1)
     return evidence
 
 
-def _count(evidence: _Evidence, children: list[str | None], *, is_root: bool) -> None:
+def _count(evidence: _Evidence, children: list[str | None], line: int, *, is_root: bool) -> None:
     head, *rest = children
     if rest[:1] == ["-NONE-"]:
         return
     words = len(rest) - rest.count(None)
     has_word = words > 0
     evidence.words += words
+    evidence.capital_words += sum(word.isupper() for word in rest if word)
     evidence.bare_words += words if len(rest) > 1 else 0
     if head is None:
         evidence.headless += has_word or not is_root
+        evidence.headless_with_words += has_word
         evidence.root_branches += is_root and bool(rest)
     else:
-        evidence.heads.append(head)
+        evidence.heads[head] += 1
+        evidence.lines.setdefault(head, line)
+        evidence.phrases_as_tags += words == len(rest) == 1 and head.upper() in _PHRASE_LABELS
     if len(rest) > 1 or (head is None and has_word):
         evidence.branching += 1
         evidence.untagged += has_word

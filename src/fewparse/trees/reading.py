@@ -84,10 +84,19 @@ class TreeReader:
                 break
         starts_like_json = bool(leading) and leading[-1].lstrip().startswith("{")
         is_json = starts_like_json or (self.notation == "jsonl" and not self.only_if_ambiguous)
-        read = read_rows if is_json else self._read_brackets
+        read = self._read_rows if is_json else self._read_brackets
         for number, tree in read(chain(leading, lines), source):
             if tree.words:
                 yield Located(tree, source, number)
+
+    def _cleaner(self, conventions: Conventions) -> Cleaner:
+        return Cleaner(
+            conventions, keep_function_tags=self.keep_function_tags, keep_traces=self.keep_traces
+        )
+
+    def _read_rows(self, lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:
+        cleaner = self._cleaner(Conventions())
+        return ((number, cleaner.of_tree(tree)) for number, tree in read_rows(lines, source))
 
     def _choose_notation(self, records: list[Record], source: str) -> str:
         if _JSON_ARRAY.match(records[0].text):
@@ -121,11 +130,7 @@ class TreeReader:
             )
             return
         sample = list(islice(written, _CONVENTION_SAMPLE))
-        clean = Cleaner(
-            Conventions.of([tree for _, tree in sample]),
-            keep_function_tags=self.keep_function_tags,
-            keep_traces=self.keep_traces,
-        )
+        clean = self._cleaner(Conventions.of([tree for _, tree in sample]))
         for number, tree in chain(sample, written):
             yield number, clean(tree)
 

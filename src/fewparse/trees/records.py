@@ -14,7 +14,7 @@ from fewparse.trees.symbols import ROUND, SQUARE, escape
 _COMMENT = re.compile(r"#|;|%|//|\*x\*|<[^()\[\]]*>$")
 _BLOCK_COMMENT_ENDS = {"/*": "*/", "/~*": "*~/"}
 _COMMENT_AFTER_BRACKET = re.compile(r"[)\]][ \t]*(#|;|%|//)")
-_COMMENT_INSIDE_TREE = re.compile(r"(?:^|(?<=[)\]]))[ \t]*(#+|;;+|//)[ \t]+[^ \t()\[\]].*")
+_COMMENT_INSIDE_TREE = re.compile(r"(?:^|(?<=[)\]]))[ \t]*(#|;|%|//|/\*)[#;% \t]*[^ \t()\[\]].*")
 
 
 class Record(NamedTuple):
@@ -47,12 +47,12 @@ def split_records(lines: Iterable[str], source: str) -> Iterator[Record]:
             brackets = brackets or (SQUARE if line[0] == "[" else ROUND)
             if line[0] not in brackets:
                 raise InputError(source, number, _outside_tree(line, brackets))
-        if "#" in line or ";" in line or "%" in line or "//" in line:
+        has_mark = "#" in line or ";" in line or "%" in line or "/" in line
+        if has_mark:
             line = _cut_comment_after_tree(line, depth, brackets)
-        if "#" in line or ";;" in line or "// " in line:
-            kept = _cut_comment_inside_tree(line, brackets)
-            line, inner_comment_line = kept, (inner_comment_line if kept == line else number)
         depth += _depth_change(line, brackets)
+        if has_mark and depth > 0 and (kept := _cut_comment_inside_tree(line, brackets)) != line:
+            line, inner_comment_line = kept, number
         if depth < 0:
             raise InputError(source, number, surplus_bracket(brackets))
         pending.append(line)

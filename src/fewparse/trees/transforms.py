@@ -15,7 +15,7 @@ CHAIN_SEPARATOR = "+"
 
 def spans_over_kept(spans: Sequence[Bracket], keep: Sequence[bool]) -> list[Bracket]:
     """Renumber spans over the words where `keep` is true, leaving out those that get empty."""
-    position = [0, *accumulate(keep)]
+    position = list(accumulate(keep, initial=0))
     return [
         (left, right, label)
         for start, end, label in spans
