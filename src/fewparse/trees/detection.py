@@ -75,7 +75,7 @@ def detect_notation(records: Sequence[Record], source: str, *, labeled: bool = F
     doubtful = next(iter(evidence.heads))
     if has_labels:
         # Capitals say nothing in text that is all capitals, and a word may open a bracket anywhere.
-        shouts = evidence.root_branches and evidence.capital_words > max(2, 0.7 * evidence.words)
+        shouts = evidence.root_branches and evidence.capital_words > max(1, 0.7 * evidence.words)
         stray = [] if is_tagged else [head for head in evidence.heads if _is_plain_word(head)]
         if not shouts and not stray:
             return with_labels

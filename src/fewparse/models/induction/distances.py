@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 import torch
+from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -22,6 +23,7 @@ Decoder = Literal["reference", "unbiased"]
 
 class DistanceSettings(InductionSettings):
     decoder: Decoder = "reference"
+    vocabulary_size: PositiveInt = 3_000
 
 
 def split_by_distance(distances: Sequence[float], decoder: Decoder) -> Brackets:

@@ -25,7 +25,7 @@ _Width = Annotated[int, Field(gt=0, multiple_of=CHUNK)]
 
 class OnLstmSettings(DistanceSettings):
     embedding_width: _Width = 200
-    hidden_width: _Width = 200
+    hidden_width: _Width = 400
     word_dropout: Fraction = 0.1
     input_dropout: Fraction = 0.5
     layer_dropout: Fraction = 0.3
@@ -33,8 +33,9 @@ class OnLstmSettings(DistanceSettings):
     weight_dropout: Fraction = 0.45
     activation_penalty: NonNegativeFloat = 2
     change_penalty: NonNegativeFloat = 1
-    epochs: PositiveFloat = 20
-    batch_size: PositiveInt = 32
+    keep_punctuation: bool = True
+    epochs: PositiveFloat = 14
+    batch_size: PositiveInt = 64
     optimizer: Literal["adam", "sgd"] = "sgd"
     """Adam fits the text as well, but then the second layer's trees are no better than random."""
     learning_rate: PositiveFloat = 30
@@ -91,7 +92,8 @@ class OnLstm(DistanceModel):
     paper_settings: ClassVar[dict[str, Any]] = {
         "embedding_width": 400,
         "hidden_width": 1150,
-        "batch_size": 64,
+        "vocabulary_size": 10_000,
+        "keep_punctuation": False,
         "epochs": 100,
     }
 

@@ -102,6 +102,7 @@ class Prpn(DistanceModel):
     settings_class = PrpnSettings
     paper_settings: ClassVar[dict[str, Any]] = {
         "hidden_width": 400,
+        "vocabulary_size": 10_000,
         "batch_size": 64,
         "epochs": 100,
         "schedule": "plateau",
