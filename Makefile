@@ -24,7 +24,10 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# make bench MODEL=folder TREES=file
 bench: setup
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[bench]'
 	$(BIN)/python benchmarks/charts.py
 	$(BIN)/python benchmarks/scoring.py $(TREES)
 	$(BIN)/python benchmarks/parsing.py $(MODEL) $(TREES)
+	$(BIN)/python benchmarks/models.py $(TREES)

@@ -7,6 +7,7 @@ from test_training import TEST, TEXT, TREES, Interrupter, same_weights
 import fewparse
 from fewparse import FewparseError, InputError, Tree, load, read_trees
 from fewparse.training import loop
+from fewparse.training.self_training import pool
 
 RECIPES = {
     **{
@@ -126,6 +127,21 @@ def test_preprocessing_is_saved_with_the_model(tmp_path):
     assert len(parser.parse("Yes , go .").spans) == 3
 
 
+@pytest.mark.parametrize(
+    ("kind", "decoder"), [("on-lstm", "unbiased"), ("compound-pcfg", "viterbi")]
+)
+def test_the_decoder_can_change_after_training(run, tmp_path, kind, decoder):
+    train(kind, output=tmp_path / "m")
+    saved, other = (
+        run("parse", tmp_path / "m", TEXT, *more).stdout for more in ([], ["--decoder", decoder])
+    )
+    assert saved != other
+    assert len(other.splitlines()) == len(LINES)
+    assert (
+        "bad value 'x' for decoder" in run("parse", tmp_path / "m", TEXT, "--decoder", "x").stderr
+    )
+
+
 def test_word_vectors_from_a_file(write):
     path = write("vectors", "2 3\r\nthe 0 3 4\r\nThe 9 9 9\r\na 1 0 0 \r\n")
     settings = tiny.INDUCED["diora"] | {"vectors": str(path), "epochs": 0.1}
@@ -190,6 +206,17 @@ def test_a_student_learns_a_file_of_predictions(run, tmp_path):
     assert "unknown, and not counted" in result.stdout
     teacher = list(fewparse.baseline("left-branching", read_trees(TEST)))
     assert fewparse.score(teacher, load(student).pipe(teacher)).unlabeled.f1 > 90
+
+
+def test_teachers_are_pooled_by_mean_probability():
+    first = Tree.from_spans("abc", [(0, 3, "S"), (0, 3, "VP"), (0, 2, "NP")], "NNV", [1, 1, 0.5])
+    second = Tree.from_spans(
+        "abc", [(0, 3, "X"), (1, 3, "PP"), (0, 1, "NP")], "NVV", [0.5, 1, 0.25]
+    )
+    expected = Tree.from_spans(
+        "abc", [(0, 3, "S"), (0, 3, "VP"), (1, 3, "PP")], "NNV", [0.75, 0.75, 0.5]
+    )
+    assert pool([first, second], threshold=0.2) == expected
 
 
 def test_ensemble_command(run, write):

@@ -9,6 +9,7 @@ from fewparse import Tree, load, read_trees
 from fewparse.encoders import hub
 from fewparse.encoders.adapters import add_adapters, merge_adapters
 from fewparse.encoders.pretrained import PretrainedEncoder
+from fewparse.layers.dropout import Dropout
 from fewparse.models.span import all_spans, biaffine
 from fewparse.models.span.losses import crf_loss, margin_loss
 
@@ -75,6 +76,15 @@ def test_scoring_spans_in_blocks_changes_nothing(monkeypatch):
     monkeypatch.setattr(all_spans, "_SPANS_AT_ONCE", 40)
     blocks = network(words, torch.tensor([9, 4]), torch.float32)[0].triu(1)
     assert_same_value_and_gradients(blocks, whole, [words])
+
+
+@pytest.mark.parametrize("along", [None, 1])
+def test_dropout_keeps_the_mean(along):
+    torch.manual_seed(0)
+    dropped = Dropout(0.25, along)(torch.ones(101, 3, 199))
+    assert dropped.unique().tolist() == pytest.approx([0, 4 / 3])
+    assert dropped.mean().item() == pytest.approx(1, abs=0.02)
+    assert torch.equal(dropped[:, 0], dropped[:, 1]) == (along == 1)
 
 
 def test_merging_adapters_keeps_the_function():

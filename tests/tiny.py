@@ -66,7 +66,12 @@ INDUCED = {
     "compound-pcfg": PCFG | {"latent_width": 3, "encoder_width": 8},
     "simple-pcfg": PCFG,
 }
-SCRATCH = FAST | {"width": 16, "language_model_width": 16, "language_model_epochs": 1}
+SCRATCH = FAST | {
+    "teachers": 2,
+    "width": 16,
+    "language_model_width": 16,
+    "language_model_epochs": 1,
+}
 PAPER = {
     "width": 16,
     "layers": 1,

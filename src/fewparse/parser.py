@@ -89,8 +89,13 @@ class Parser:
             raise FewparseError(f"cannot write the model: {error}") from None
 
 
-def load(path: PathLike, *, device: str = "auto", precision: str = "auto") -> Parser:
-    """Load a model folder. This needs no network, and runs nothing from the folder."""
+def load(
+    path: PathLike, *, device: str = "auto", precision: str = "auto", decoder: str | None = None
+) -> Parser:
+    """Load a model folder. This needs no network, and runs nothing from the folder.
+
+    `decoder` replaces the saved one, for the models that have several.
+    """
     card, description, weights = storage.read_model(path)
     target = choose_device(device)
     dtype = choose_dtype(target, precision)
@@ -103,4 +108,6 @@ def load(path: PathLike, *, device: str = "auto", precision: str = "auto") -> Pa
         raise FewparseError(
             f"{path} does not fit the installed fewparse or transformers: {error}"
         ) from error
+    if decoder is not None:
+        model.use_decoder(decoder)
     return Parser(model.to(target), TokenStyle(**description["token_style"]), card)

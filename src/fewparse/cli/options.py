@@ -41,6 +41,12 @@ Device = Annotated[str, typer.Option(metavar="NAME", help="auto, cpu, cuda, cuda
 Precision = Annotated[
     str, typer.Option(metavar="NAME", help="bfloat16, float32, or auto for what is fastest here.")
 ]
+Decoder = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="PRPN, ON-LSTM: reference or unbiased. PCFGs: minimum-risk or viterbi."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, unrounded.")]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace the result of an earlier run.")

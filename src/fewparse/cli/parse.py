@@ -34,6 +34,7 @@ def parse(
         int,
         typer.Option(metavar="N", min=1, help="Tokens to read ahead; 1 answers each line at once."),
     ] = WINDOW_TOKENS,
+    decoder: options.Decoder = None,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
 ) -> None:
@@ -48,7 +49,7 @@ def parse(
     refuse_overwriting(output, paths)
     total = check_text(paths, None if tokenized else Tokenizer(TokenStyle()), encoding)
     is_typed = file == STANDARD_STREAM and sys.stdin.isatty()
-    parser = fewparse.load(model, device=device, precision=precision)
+    parser = fewparse.load(model, device=device, precision=precision, decoder=decoder)
     bars = not is_typed and (output is not None or not sys.stdout.isatty())
     with open_output(output) as out, reporter(verbose=False, bars=bars) as progress:
         progress.start("Parsing", total)

@@ -51,6 +51,7 @@ def score(
         str | None, typer.Option(metavar="NAME", help="The gold trees' notation, if it differs.")
     ] = None,
     encoding: options.Encoding = "utf-8",
+    decoder: options.Decoder = None,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
 ) -> None:
@@ -74,7 +75,7 @@ def score(
         predictions = reader.locate(predicted or [])
     else:
         sentences = [item.tree for item in gold_trees]
-        parser = fewparse.load(model, device=device, precision=precision)
+        parser = fewparse.load(model, device=device, precision=precision, decoder=decoder)
         with reporter(verbose=False) as progress:
             progress.start("Parsing", len(sentences))
             predictions = list(parser.pipe(sentences, progress=progress))

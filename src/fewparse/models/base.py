@@ -42,6 +42,10 @@ class Model(Learner):
     def restore(cls, description: dict[str, Any], dtype: torch.dtype) -> Self:
         """Build a model whose weights are yet to be loaded."""
 
+    def use_decoder(self, name: str) -> None:
+        """Switch to another way of getting trees from the same weights."""
+        raise FewparseError(f"{self.kind} has only one decoder")
+
     def finish(self) -> None:
         """Take the form in which the model is saved, once training is over."""
 

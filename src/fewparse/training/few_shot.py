@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import cycle, islice
 from typing import Annotated
 
@@ -18,7 +19,7 @@ from fewparse.settings import Fraction, Settings, Share
 from fewparse.text.batching import shuffled_batches
 from fewparse.training import streams
 from fewparse.training.criteria import evaluate
-from fewparse.training.data import Data
+from fewparse.training.data import Data, Words
 from fewparse.training.loop import Stage, fit, snapshot, warm_up_and_decay
 from fewparse.training.run import Run
 from fewparse.training.self_training import label, most_confident
@@ -53,25 +54,37 @@ class FewShotSettings(Settings):
     gold_share: Share = 0.25
 
 
-def train_few_shot(data: Data, settings: FewShotSettings, encoder: Encoder, run: Run) -> SpanModel:
-    """Train on the trees, then for some rounds on the parser's own most confident output as well."""
-    config = SpanConfig.of(
-        data.trees or data.predicted,
-        loss=settings.loss,
-        threshold=settings.threshold,
-        dropout=settings.dropout,
-    )
-    model = SpanModel(config, encoder).to(run.device)
-    recipe = _Recipe(model, data, settings, run)
-    if data.trees:
-        recipe.learn_from_trees()
-    else:
-        recipe.learn_from_text("Learning from the teacher", data.predicted, boost=2)
-        run.stages.append(f"learning from {len(data.predicted):,} of the teacher's trees")
-        run.sentences_used = max(run.sentences_used, min(len(data.predicted), len(data.text)))
+def usable_text(data: Data) -> list[Words]:
+    """The distinct sentences that are worth parsing and learning from."""
     labeled = {tree.words for tree in data.trees}
-    text = [words for words in dict.fromkeys(data.text) if len(words) in _TEXT_LENGTHS]
-    text = [words for words in text if words not in labeled]
+    return [
+        words
+        for words in dict.fromkeys(data.text)
+        if len(words) in _TEXT_LENGTHS and words not in labeled
+    ]
+
+
+def train_teacher(
+    name: str, data: Data, settings: FewShotSettings, encoder: Encoder, run: Run
+) -> SpanModel:
+    """Train on the trees alone."""
+    recipe = _Recipe(encoder, replace(data, dev=[]), settings, run)
+    recipe.learn_from_trees(name)
+    return recipe.model
+
+
+def train_few_shot(data: Data, settings: FewShotSettings, encoder: Encoder, run: Run) -> SpanModel:
+    """Train on the trees and any teacher's, then for some rounds on the parser's own as well."""
+    recipe = _Recipe(encoder, data, settings, run)
+    model = recipe.model
+    if data.predicted:
+        recipe.learn_from_text("Learning from the teacher", data.predicted, boost=2)
+        run.stages.append(f"learning from {len(data.predicted):,} predicted trees")
+        run.sentences_used = max(run.sentences_used, min(len(data.predicted), len(data.text)))
+    else:
+        recipe.learn_from_trees("Learning from the trees")
+        run.stages.append(f"{recipe.steps:,} updates on the trees")
+    text = usable_text(data)
     count, unparsed = min(settings.round_sentences, len(text)), cycle(text)
     for number in range(1, settings.rounds + 1 if text else 0):
         name = f"Round {number} of {settings.rounds}"
@@ -85,8 +98,12 @@ def train_few_shot(data: Data, settings: FewShotSettings, encoder: Encoder, run:
 
 
 class _Recipe:
-    def __init__(self, model: SpanModel, data: Data, settings: FewShotSettings, run: Run) -> None:
-        self.model, self.data, self.settings, self.run = model, data, settings, run
+    def __init__(self, encoder: Encoder, data: Data, settings: FewShotSettings, run: Run) -> None:
+        self.data, self.settings, self.run = data, settings, run
+        options = settings.model_dump(include={"loss", "threshold", "dropout"})
+        self.model = SpanModel(SpanConfig.of(data.trees or data.predicted, **options), encoder).to(
+            run.device
+        )
         words = sum(map(len, data.trees))
         self.growth = max(1.0, words / _TYPICAL_WORDS) ** 0.5
         self.steps = round(settings.steps * self.growth)
@@ -94,10 +111,8 @@ class _Recipe:
         self.substitution = min(settings.substitution, max(0.3, 1 - unchanged))
         self.candidates: list[tuple[str, Score, dict[str, torch.Tensor]]] = []
 
-    def learn_from_trees(self) -> None:
-        name = "Learning from the trees"
+    def learn_from_trees(self, name: str) -> None:
         self._fit(name, self._gold_stream(self.run.random(name)), self.steps)
-        self.run.stages.append(f"{self.steps:,} updates on the trees")
 
     def learn_from_text(self, name: str, parsed: list[Tree], boost: int = 1) -> None:
         settings, gold, rng = self.settings, self.data.trees, self.run.random(name)

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from fewparse.encoders.scratch import ScratchEncoder
 from fewparse.models.span.model import SpanModel
-from fewparse.settings import Fraction
+from fewparse.settings import Fraction, Share
 from fewparse.text.english import is_english
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.training.data import Data
-from fewparse.training.few_shot import FewShotSettings, train_few_shot
+from fewparse.training.few_shot import FewShotSettings, train_few_shot, train_teacher, usable_text
 from fewparse.training.run import Run
+from fewparse.training.self_training import label, most_confident, pool
 from fewparse.training.text_only import train_language_model
 
 ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
@@ -32,8 +34,12 @@ class ScratchSettings(FewShotSettings):
     steps: PositiveInt = 1_000
     batch_size: PositiveInt = 300
     learning_rate: PositiveFloat = 2e-3
-    rounds: NonNegativeInt = 8
-    round_sentences: PositiveInt = 5_000
+    teachers: PositiveInt = 4
+    rounds: NonNegativeInt = 3
+    keep: Annotated[float, Field(gt=0, le=1)] = 0.5
+    gold_share: Share = 0.5
+    threshold: Share = 0.42
+    round_sentences: PositiveInt = 9_000
     round_steps: PositiveInt = 800
 
 
@@ -43,14 +49,16 @@ PRETRAINED_EFFORTS = {
     "thorough": {"steps": 400, "rounds": 10, "round_sentences": 5_000, "round_steps": 1_500},
 }
 SCRATCH_EFFORTS = {
-    "quick": {"language_model_epochs": 2, "steps": 300, "rounds": 1, "round_steps": 400},
-    "standard": {},
-    "thorough": {
-        "language_model_epochs": 25,
-        "rounds": 20,
-        "round_sentences": 10_000,
-        "round_steps": 1_600,
+    "quick": {
+        "language_model_epochs": 2,
+        "steps": 600,
+        "teachers": 1,
+        "rounds": 1,
+        "round_sentences": 3_000,
+        "round_steps": 400,
     },
+    "standard": {},
+    "thorough": {"teachers": 12, "rounds": 6, "round_sentences": 50_000, "round_steps": 3_000},
 }
 
 
@@ -79,5 +87,19 @@ def train_from_scratch(settings: ScratchSettings, data: Data, run: Run) -> SpanM
     width, epochs = settings.language_model_width, settings.language_model_epochs
     language_model = train_language_model(sentences, vocabulary, width, epochs, run, spelling=True)
     run.sentences_used = min(run.sentences_used, len(data.text))
-    run.seed_torch("initial weights")
-    return train_few_shot(data, settings, ScratchEncoder(language_model, settings.width), run)
+
+    def new_encoder(purpose: str) -> ScratchEncoder:
+        run.seed_torch(purpose)
+        return ScratchEncoder(language_model, settings.width)
+
+    text = usable_text(data)[: settings.round_sentences]
+    if data.trees and text and settings.teachers > 1:
+        parses = []
+        for number in range(1, settings.teachers + 1):
+            name = f"Teacher {number} of {settings.teachers}"
+            teacher = train_teacher(f"{name}: learning", data, settings, new_encoder(name), run)
+            parses.append(label(teacher, text, f"{name}: parsing text", run))
+        pooled = [pool(trees, settings.threshold) for trees in zip(*parses, strict=True)]
+        data = replace(data, predicted=most_confident(pooled, settings.keep))
+        run.stages.append(f"{settings.teachers} teachers on the trees")
+    return train_few_shot(data, settings, new_encoder("initial weights"), run)

@@ -68,6 +68,11 @@ class InducedModel(TextLearner, Model):
     def brackets(self, ids: Tensor) -> list[Brackets]:
         """The spans of each sentence of `[batch, length]`, where the length is at least three."""
 
+    def use_decoder(self, name: str) -> None:
+        if "decoder" not in self.settings_class.model_fields:
+            super().use_decoder(name)
+        self.settings = self.settings_class.checked(self.settings.model_dump() | {"decoder": name})
+
     def size(self, words: Words) -> int:
         return sum(map(self.vocabulary.keeps, words))
 
