@@ -28,7 +28,7 @@ def test_a_tree_has_words_tags_and_spans_in_preorder():
         f"({GULLS} (ID A,1))\n( (CODE <p>))\n({TIDE} (ID A,2))",
         f"# one (\n{GULLS} ; two )\n% three\n// four\n{TIDE} # five :)",
         f"/* a\n(block\n*/ {GULLS}\n/~* b *~/\n*x* notice *x*\n<S ID=2>\n{TIDE}\n</S>",
-        f"(S (NP (NNS Gulls)) # the subject (plural)\n ; check\n % this\n/* too */\n (VP (VBD followed)) (. .))\n{TIDE}",
+        f"(S (NP (NNS Gulls)) # a (noun)\n ; check\n % this\n/* too */\n (VP (VBD followed)) (. .))\n{TIDE}",
         "\n".join(f"{GULLS} {TIDE}".replace("(", "( ").replace(")", " )").split()),
         f"{GULLS}\n{TIDE}".replace(") (", ")\u00a0("),
         f"(S (NP-SBJ=2 (NNS Gulls)) (VP (VBD followed) (NP (-NONE- *T*-1)) (NP -NONE- *)) (. .)){TIDE}",

@@ -17,7 +17,7 @@ from fewparse.trees.writing import FORMATS
 
 TreeFiles = Annotated[
     list[str],
-    typer.Argument(metavar="FILES...", help="Tree files, folders or globs; - is standard input."),
+    typer.Argument(metavar="FILES", help="Tree files, folders or globs; - is standard input."),
 ]
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="A folder made by `fewparse train`.")]
 Notation = Annotated[
@@ -44,7 +44,8 @@ Precision = Annotated[
 Decoder = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME", help="PRPN, ON-LSTM: reference or unbiased. PCFGs: minimum-risk or viterbi."
+        metavar="NAME",
+        help="PRPN, ON-LSTM: reference or unbiased. PCFGs: minimum-risk or viterbi.",
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, unrounded.")]

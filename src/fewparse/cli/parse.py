@@ -20,7 +20,7 @@ def parse(
     model: options.Model,
     file: Annotated[
         str,
-        typer.Argument(metavar="[FILE]", help="One sentence on each line; - is standard input."),
+        typer.Argument(metavar="FILE", help="One sentence on each line; - is standard input."),
     ] = STANDARD_STREAM,
     to: options.To = "ptb",
     output: options.Output = None,

@@ -28,7 +28,7 @@ _Convention = Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.jo
 def score(
     gold: Annotated[str, typer.Argument(metavar="GOLD", help="A file, folder or glob of trees.")],
     predicted: Annotated[
-        str | None, typer.Argument(metavar="[PREDICTED]", help="Trees over the same sentences.")
+        str | None, typer.Argument(metavar="PREDICTED", help="Trees over the same sentences.")
     ] = None,
     model: Annotated[
         str | None,

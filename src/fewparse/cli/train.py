@@ -19,7 +19,7 @@ def train(
         str, typer.Option("--output", "-o", metavar="MODEL", help="The folder to write.")
     ],
     trees: Annotated[
-        list[str] | None, typer.Argument(metavar="[TREES]...", help="Tree files, folders or globs.")
+        list[str] | None, typer.Argument(metavar="TREES", help="Tree files, folders or globs.")
     ] = None,
     text: options.Text = None,
     dev: options.Dev = None,

@@ -167,7 +167,7 @@ def augment(
 
 def ensemble(
     systems: Annotated[
-        list[str], typer.Argument(metavar="FILES...", help="One file of trees for each system.")
+        list[str], typer.Argument(metavar="FILES", help="One file of trees for each system.")
     ],
     to: options.To = "ptb",
     output: options.Output = None,
