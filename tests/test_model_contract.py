@@ -80,7 +80,7 @@ def test_the_limit_is_stated(parser):
 def test_an_interrupted_run_resumes_to_the_same_model(name, parser, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     with pytest.raises(KeyboardInterrupt):
-        train(name, output=tmp_path / "m", progress=Interrupter(15))
+        train(name, output=tmp_path / "m", progress=Interrupter(7))
     assert same_weights(train(name, output=tmp_path / "m"), parser)
 
 
