@@ -20,7 +20,7 @@ class TreeCrf(torch_struct.TreeCRF):
 
 
 BATCH = 32
-print(f"torch-struct uses {torch.get_num_threads()} threads, fewparse one")
+print(f"{torch.get_num_threads()} threads")
 print("algorithm  length  fewparse  torch-struct   ratio")
 for length in (25, 50, 100):
     scores = (

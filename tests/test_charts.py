@@ -90,6 +90,15 @@ def test_long_sentences_with_large_scores_do_not_overflow():
     assert np.array_equal(marginals > 0.5, charts.best_trees(scores, [300]))
 
 
+def test_threads_change_nothing(monkeypatch):
+    scores, lengths = np.random.default_rng(0).normal(size=(5, 13, 13)), [12, 3, 9, 1, 7]
+    expected = (*charts.marginals(scores, lengths), charts.best_trees(scores, lengths))
+    monkeypatch.setattr(charts, "_CELLS_FOR_A_THREAD", 1)
+    monkeypatch.setattr(charts, "_THREADS", 3)
+    found = (*charts.marginals(scores, lengths), charts.best_trees(scores, lengths))
+    assert all(map(np.array_equal, found, expected))
+
+
 def test_required_spans_that_cross_allow_no_tree():
     mask = np.zeros((1, 4, 4), np.int8)
     mask[0, 0, 2] = mask[0, 1, 3] = charts.REQUIRED

@@ -7,6 +7,11 @@ Cells outside `0 <= start < end <= length` are ignored. A score of NaN forbids i
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numba
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -17,6 +22,10 @@ __all__ = ["FORBIDDEN", "FREE", "REQUIRED", "best_trees", "log_partition", "marg
 
 Scores = NDArray[np.float32]
 Mask = NDArray[np.int8]
+
+_THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+# With less work than this, starting a thread costs more than it saves.
+_CELLS_FOR_A_THREAD = 2_000_000
 
 
 def best_trees(
@@ -29,7 +38,7 @@ def best_trees(
     """
     scores, lengths, mask = _checked(scores, lengths, mask)
     chosen = np.zeros(scores.shape, np.bool_)
-    cky.decode(scores, lengths, mask, chosen)
+    _in_parallel(cky.decode, scores, lengths, mask, chosen)
     return chosen
 
 
@@ -45,7 +54,9 @@ def log_partition(
 ) -> NDArray[np.float64]:
     """The log of the summed weight of all trees that `mask` allows, for each sentence."""
     scores, lengths, mask = _checked(scores, lengths, mask)
-    return inside_outside.run(scores, lengths, mask, np.zeros((0, 0, 0), np.float32))
+    totals = np.empty(len(lengths))
+    _in_parallel(inside_outside.run, scores, lengths, mask, totals, np.zeros((0, 0, 0), np.float32))
+    return totals
 
 
 def marginals(
@@ -53,8 +64,24 @@ def marginals(
 ) -> tuple[NDArray[np.float64], Scores]:
     """The log-partition, and its gradient: the probability of each span."""
     scores, lengths, mask = _checked(scores, lengths, mask)
-    probabilities = np.zeros(scores.shape, np.float32)
-    return inside_outside.run(scores, lengths, mask, probabilities), probabilities
+    totals, probabilities = np.empty(len(lengths)), np.zeros(scores.shape, np.float32)
+    _in_parallel(inside_outside.run, scores, lengths, mask, totals, probabilities)
+    return totals, probabilities
+
+
+def _in_parallel(kernel: Callable[..., None], *batched: NDArray[Any]) -> None:
+    """Share a large batch among the cores. The kernels release the GIL."""
+    batch, posts, _ = batched[0].shape
+    threads = min(batch, _THREADS, batch * posts**3 // _CELLS_FOR_A_THREAD)
+    if threads < 2:
+        kernel(*batched)
+        return
+    own, *others = zip(*(np.array_split(array, threads) for array in batched), strict=True)
+    with ThreadPoolExecutor(threads - 1) as pool:
+        futures = [pool.submit(kernel, *share) for share in others]
+        kernel(*own)
+    for future in futures:
+        future.result()
 
 
 def _checked(

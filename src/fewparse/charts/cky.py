@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from fewparse.charts.layout import CROSSING, REQUIRED, Array, kernel, load_chart
+from fewparse.charts.layout import CROSSING, REQUIRED, Array, highest_sums, kernel, load_chart
 
 
 @kernel
@@ -23,19 +23,15 @@ def decode(scores: Array, lengths: Array, mask: Array, chosen: Array) -> None:
 @kernel
 def _fill(values: Array, states: Array, length: int, best: Array) -> None:
     stride = length + 1
+    inner = np.empty(stride)
     for width in range(1, stride):
-        # Unsigned indices spare Numba the check for negative ones, which prevents vectorising.
         row, count = np.uint64(width * stride), np.uint64(stride - width)
-        for start in range(count):
-            best[row + start] = 0.0 if width == 1 else -np.inf
-        for split in range(1, width):
-            left, right = np.uint64(split * stride), np.uint64((width - split) * stride + split)
-            for start in range(count):
-                total, highest = best[left + start] + best[right + start], best[row + start]
-                best[row + start] = total if total > highest else highest
+        inner[:count] = 0.0 if width == 1 else -np.inf
+        highest_sums(best, best, width, stride, inner)
         for start in range(count):
             state, value = states[row + start], values[row + start]
-            best[row + start] += value if state in (REQUIRED, CROSSING) else max(value, 0.0)
+            gain = value if state in (REQUIRED, CROSSING) else max(value, 0.0)
+            best[row + start] = inner[start] + gain
 
 
 @kernel

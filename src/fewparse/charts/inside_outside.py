@@ -19,20 +19,30 @@ import math
 
 import numpy as np
 
-from fewparse.charts.layout import CROSSING, REQUIRED, Array, kernel, load_chart
+from fewparse.charts.layout import (
+    CROSSING,
+    REQUIRED,
+    UNROLLED,
+    Array,
+    highest_sums,
+    kernel,
+    load_chart,
+    parts,
+)
 
 _LOG_2 = math.log(2)
 _ZERO_EXPONENT = -1e300
 
 
 @kernel
-def run(scores: Array, lengths: Array, mask: Array, probabilities: Array) -> Array:
-    """Return the log-partitions, and fill in `probabilities` unless it is empty."""
+def run(
+    scores: Array, lengths: Array, mask: Array, log_partitions: Array, probabilities: Array
+) -> None:
+    """Fill in `log_partitions`, and `probabilities` unless it is empty."""
     cells = scores.shape[1] ** 2
     values, states = np.empty(cells), np.empty(cells, np.int8)
     child, whole, flat = np.empty((2, cells)), np.empty((2, cells)), np.empty((2, cells))
     bracketed, uses = np.empty(cells), np.empty((2, cells))
-    log_partitions = np.empty(len(lengths))
     for sentence, length in enumerate(lengths):
         load_chart(scores, mask, sentence, length, values, states)
         _inside(values, states, length, child, whole, flat, bracketed)
@@ -40,7 +50,6 @@ def run(scores: Array, lengths: Array, mask: Array, probabilities: Array) -> Arr
         log_partitions[sentence] = np.log(whole[0, root]) + whole[1, root] * _LOG_2
         if probabilities.size and whole[0, root] > 0:
             _outside(length, child, whole, flat, bracketed, uses, probabilities[sentence])
-    return log_partitions
 
 
 @kernel
@@ -49,6 +58,17 @@ def _power_of_two(exponent: float) -> float:
     # Adding 2 ** 52 leaves the biased exponent in the lowest bits.
     bits = np.float64(exponent + (1023.0 + 2.0**52)).view(np.int64) << 52
     return np.int64(bits).view(np.float64) if exponent > -200.0 else 0.0
+
+
+@kernel
+def _term(child: Array, whole: Array, left: np.uint64, right: np.uint64, exponent: float) -> float:
+    """The mantissa of `child[left] * whole[right]` at a common exponent."""
+    term: float = (
+        child[0, left]
+        * whole[0, right]
+        * _power_of_two(child[1, left] + whole[1, right] - exponent)
+    )
+    return term
 
 
 @kernel
@@ -72,25 +92,23 @@ def _inside(
 ) -> None:
     """Row 0 of a chart is the mantissa, row 1 the exponent. `bracketed` is child / whole."""
     stride = length + 1
+    sums, exponents = np.empty(stride), np.empty(stride)
     for width in range(1, stride):
         row, count = np.uint64(width * stride), np.uint64(stride - width)
+        exponents[:count] = 0.0 if width == 1 else _ZERO_EXPONENT
+        sums[:count] = 1.0 if width == 1 else 0.0
+        highest_sums(child[1], whole[1], width, stride, exponents)
+        for first in range(1, width, UNROLLED):
+            for start in range(count):
+                total = sums[start]
+                for step in range(UNROLLED):
+                    left, right = parts(width, first + step, stride)
+                    total += _term(child, whole, left + start, right + start, exponents[start]) * (
+                        first + step < width
+                    )
+                sums[start] = total
         for start in range(count):
-            flat[0, row + start] = 1.0 if width == 1 else 0.0
-            flat[1, row + start] = 0.0 if width == 1 else _ZERO_EXPONENT
-        for split in range(1, width):
-            left, right = np.uint64(split * stride), np.uint64((width - split) * stride + split)
-            for start in range(count):
-                exponent, top = (
-                    child[1, left + start] + whole[1, right + start],
-                    flat[1, row + start],
-                )
-                flat[1, row + start] = exponent if exponent > top else top
-        for split in range(1, width):
-            left, right = np.uint64(split * stride), np.uint64((width - split) * stride + split)
-            for start in range(count):
-                exponent = child[1, left + start] + whole[1, right + start]
-                scale = _power_of_two(exponent - flat[1, row + start])
-                flat[0, row + start] += child[0, left + start] * whole[0, right + start] * scale
+            flat[0, row + start], flat[1, row + start] = sums[start], exponents[start]
         for cell in range(row, row + count):
             power = max(values[cell] / _LOG_2, _ZERO_EXPONENT)
             exponent = np.floor(power)
@@ -128,11 +146,10 @@ def _outside(
             out[start, start + np.uint64(width)] = min(probability, 1.0)
             shares[start] = used / flat[0, row + start] if used > 1e-30 else 0.0
         for split in range(1, width):
-            left, right = np.uint64(split * stride), np.uint64((width - split) * stride + split)
+            left, right = parts(width, split, stride)
             for start in range(count):
-                exponent = child[1, left + start] + whole[1, right + start]
-                scale = _power_of_two(exponent - flat[1, row + start]) * shares[start]
-                terms[start] = child[0, left + start] * whole[0, right + start] * scale
+                term = _term(child, whole, left + start, right + start, flat[1, row + start])
+                terms[start] = term * shares[start]
             for start in range(count):
                 uses[0, left + start] += terms[start]
                 uses[1, right + start] += terms[start]

@@ -20,12 +20,37 @@ CROSSING = -2
 
 Array = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+UNROLLED = 4
+"""Splits for each pass over a row. Rows are so short that starting a loop is most of its cost."""
 _LARGEST_SCORE = float(np.finfo(np.float32).max)
 
 
 def kernel(function: _Function) -> _Function:
     """Compile once, keep the result on disk, and release the GIL."""
     return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+@kernel
+def parts(width: int, split: int, stride: int) -> tuple[np.uint64, np.uint64]:
+    """Where the left and the right parts at a split begin. A split past the last gives the last.
+
+    Unsigned indices spare Numba the check for negative ones, which prevents vectorising.
+    """
+    split = min(split, width - 1)
+    return np.uint64(split * stride), np.uint64((width - split) * stride + split)
+
+
+@kernel
+def highest_sums(lefts: Array, rights: Array, width: int, stride: int, highest: Array) -> None:
+    """Raise `highest[start]` to the largest sum of a left and a right part over all splits."""
+    for first in range(1, width, UNROLLED):
+        for start in range(np.uint64(stride - width)):
+            top = highest[start]
+            for step in range(UNROLLED):
+                left, right = parts(width, first + step, stride)
+                total = lefts[left + start] + rights[right + start]
+                top = total if total > top else top
+            highest[start] = top
 
 
 @kernel
