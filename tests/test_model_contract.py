@@ -2,6 +2,7 @@
 
 import pytest
 import tiny
+import torch
 from test_training import TEST, TEXT, TREES, Interrupter, same_weights
 
 import fewparse
@@ -70,6 +71,16 @@ def test_any_sentence_gets_a_tree_over_its_own_tokens(parser, text):
     tree = parser.parse(text, tokenized=True)
     assert Tree.from_spans(text.split(), tree.spans).spans == tree.spans
     assert (tree.words, tree.has_root) == (tuple(text.split()), True)
+
+
+def test_threads_change_nothing_and_are_given_back(parser):
+    before, alone = torch.get_num_threads(), list(map(str, parser.pipe(LINES[:60], batch_size=20)))
+    torch.set_num_threads(2)
+    try:
+        assert list(map(str, parser.pipe(LINES[:60], batch_size=20))) == alone
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(before)
 
 
 def test_the_limit_is_stated(parser):

@@ -1,18 +1,22 @@
-"""Choosing the device and the number format."""
+"""Fitting the work to the machine: its device, number format, threads and allocator."""
 
 from __future__ import annotations
 
 import ctypes
 import os
 import platform
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 
 from fewparse.errors import FewparseError
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # From malloc.h.
+# More would queue for the GIL.
+_MOST_WORKERS = 4
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -43,6 +47,31 @@ def own_torch_state(device: torch.device) -> Iterator[None]:
     )
     with torch.random.fork_rng(accelerators, device_type=device.type), torch.enable_grad():
         yield
+
+
+@contextmanager
+def side_by_side(device: torch.device, jobs: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    """Give a `map` that shares torch's CPU threads among jobs, if there are enough of them.
+
+    A core with a batch of its own never waits for another, nor for the Python between two products.
+    """
+    threads = torch.get_num_threads()
+    workers = min(threads, _MOST_WORKERS, jobs // 4)
+    if device.type != "cpu" or workers < 2:
+        yield map
+        return
+
+    def take_share() -> None:
+        # The first query in a thread applies the process's default, so it must come first.
+        torch.get_num_threads()
+        torch.set_num_threads(threads // workers)
+
+    pool = ThreadPoolExecutor(workers, initializer=take_share)
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from fewparse.errors import FewparseError
+from fewparse.hardware import side_by_side
 from fewparse.layers.learner import Learner, Words
 from fewparse.progress import Progress
 from fewparse.text.batching import by_size
@@ -67,13 +68,12 @@ class Model(Learner):
             )
         parsed: dict[tuple[str, ...], Tree] = {}
         budget, slack = _CPU_BATCHES if self.device.type == "cpu" else _GPU_BATCHES
-        self.eval()
-        with torch.no_grad():
-            for indices in by_size(
-                [self.size(words) for words in distinct], batch_size or budget, slack
-            ):
-                batch = [distinct[index] for index in indices]
-                parsed.update(zip(batch, self.predict(batch), strict=True))
+        groups = by_size([self.size(words) for words in distinct], batch_size or budget, slack)
+        batches = [[distinct[index] for index in group] for group in groups]
+        predict = torch.no_grad()(self.eval().predict)
+        with side_by_side(self.device, len(batches)) as run_all:
+            for batch, trees in zip(batches, run_all(predict, batches), strict=True):
+                parsed.update(zip(batch, trees, strict=True))
                 if progress:
                     progress.advance(len(batch))
         if progress:
