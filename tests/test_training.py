@@ -1,11 +1,16 @@
 import random
+from contextlib import suppress
 
 import pytest
 import tiny
 import torch
 
 from fewparse import FewparseError, Progress, format_tree, read_trees, score
+from fewparse.layers.learner import Learner
 from fewparse.training import loop
+from fewparse.training.criteria import Criterion
+from fewparse.training.run import Run
+from fewparse.training.text_only import has_stalled
 
 TREES, TEXT, TEST = (tiny.SAMPLE / name for name in ("train.trees", "text.txt", "test.trees"))
 
@@ -48,6 +53,36 @@ def test_an_interrupted_run_resumes_to_the_same_model(train, tmp_path, monkeypat
     assert same_weights(train(output=tmp_path / "m", progress=watcher, **options), train(**options))
     assert watcher.notes[0].startswith("Resuming")
     assert [path.name for path in tmp_path.iterdir()] == ["m"]
+
+
+class Slope(Learner):
+    """Each update of plain gradient descent adds one to the weight."""
+
+    def __init__(self):
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.zeros(()))
+
+    def loss(self, trees):
+        return -self.weight
+
+
+@pytest.mark.parametrize("stop", [5, 100])
+def test_averaged_weights_are_checked_and_kept(tmp_path, monkeypatch, stop):
+    monkeypatch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    criteria = [Criterion("weight", lambda model: model.weight.item(), True, 0)]
+    for progress in (Interrupter(stop), Progress()):
+        model, run = Slope(), Run(progress=progress, checkpoints=tmp_path)
+        optimizer = torch.optim.SGD(model.parameters(), 1)
+        stage = loop.Stage("s", 8, optimizer, criteria=criteria, check_every=2, averages=bool)
+        with suppress(KeyboardInterrupt):
+            loop.fit(model, [[]] * 8, stage, run)
+    assert [check["weight"] for check in run.history["s"]] == pytest.approx([2, 3.5, 4.5, 5.5])
+    assert model.weight.item() == pytest.approx(5.5)
+
+
+def test_averaging_starts_when_the_loss_stalls():
+    assert not has_stalled([9, 8, 7, 7, 7, 7, 8, 8])
+    assert has_stalled([9, 8, 7, 7, 7, 7, 8, 8, 8])
 
 
 def test_a_loss_that_is_not_finite_stops_the_run(train, tmp_path):

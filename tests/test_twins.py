@@ -15,6 +15,7 @@ from fewparse.models import model_class
 from fewparse.models.induction.distances import split_by_distance
 from fewparse.models.span.model import SpanConfig, SpanModel
 from fewparse.text.vocabulary import Vocabulary
+from fewparse.training.running_text import running_batches
 
 SENTENCES = [
     ["a", "b", "c", "d", "e", "f"],
@@ -58,6 +59,30 @@ def test_losses_and_gradients_equal_the_equations(kind, settings, monkeypatch):
     fast = sum(model.surprise(batch)[0] for batch in batches)
     slow = sum(twins.LOSSES[kind](model, words) for words in SENTENCES)
     assert_same_value_and_gradients(fast / 20, slow / 20, trainable(model))
+
+
+def test_running_text_is_read_as_if_it_were_never_cut():
+    no_noise = dict.fromkeys(
+        [f"{name}_dropout" for name in ("word", "input", "layer", "output", "weight")], 0
+    )
+    model = build(
+        "on-lstm",
+        running_text=True,
+        batch_size=2,
+        activation_penalty=0,
+        change_penalty=0,
+        **no_noise,
+    )
+    batches = running_batches(SENTENCES * 12, 2, random.Random(0))
+    rows = [
+        [batches[0][row].words[0], *(w for batch in batches for w in batch[row].words[1:])]
+        for row in (0, 1)
+    ]
+    assert (len(batches), rows[0][:8]) == (2, [*"abcdef\nf"])
+    in_windows = sum(model.train().surprise([tree.words for tree in batch])[0] for batch in batches)
+    for layer in model.layers:
+        layer.carried.zero_()
+    torch.testing.assert_close(in_windows, model.surprise(rows)[0])
 
 
 def test_the_papers_span_scores_equal_the_equations():

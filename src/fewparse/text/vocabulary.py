@@ -12,6 +12,8 @@ from unicodedata import normalize
 from fewparse.trees.symbols import is_punctuation, unescape
 
 UNKNOWN, BOUNDARY = 0, 1
+SENTENCE_END = "\n"
+"""Stands for `BOUNDARY` in running text. No token can be spelled like it."""
 _RESERVED = 2
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
@@ -50,7 +52,8 @@ class Vocabulary:
 
     @cached_property
     def ids(self) -> dict[str, int]:
-        return {word: index for index, word in enumerate(self.words, _RESERVED)}
+        known = {word: index for index, word in enumerate(self.words, _RESERVED)}
+        return known | {SENTENCE_END: BOUNDARY}
 
     def encode(self, words: Iterable[str]) -> list[int]:
         """The ids of the words that are kept."""

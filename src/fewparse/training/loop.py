@@ -44,6 +44,8 @@ class Stage:
     criteria: Sequence[Criterion] = ()
     """All are recorded at every check. The first, if any, chooses the weights that are kept."""
     check_every: int | None = None
+    averages: Callable[[History], bool] = lambda history: False
+    """Once this holds, the running mean of the weights is what gets checked and kept."""
 
 
 @dataclass
@@ -52,6 +54,8 @@ class _State:
     losses: list[float] = field(default_factory=list)
     history: History = field(default_factory=list)
     best: dict[str, Tensor] = field(default_factory=dict)
+    mean: dict[str, Tensor] = field(default_factory=dict)
+    averaged_steps: int = 0
 
 
 def changing_weights(model: nn.Module) -> dict[str, Tensor]:
@@ -111,6 +115,11 @@ def fit(model: Learner, batches: Iterable[Sequence[Tree]], stage: Stage, run: Ru
             )
         state.step += 1
         state.losses.append(loss)
+        if state.mean:
+            state.averaged_steps += 1
+            for name, tensor in changing_weights(model).items():
+                if tensor.is_floating_point():
+                    state.mean[name].lerp_(tensor, 1 / state.averaged_steps)
         run.progress.advance()
         if state.step == stage.steps or state.step % (stage.check_every or stage.steps) == 0:
             _check(model, stage, state)
@@ -123,18 +132,27 @@ def fit(model: Learner, batches: Iterable[Sequence[Tree]], stage: Stage, run: Ru
 
 
 def _check(model: Learner, stage: Stage, state: _State) -> None:
+    current = snapshot(model) if state.mean else {}
+    model.load_state_dict(state.mean, strict=False)
     check = {"step": state.step, "loss": sum(state.losses) / len(state.losses)}
     check |= {criterion.name: criterion.measure(model.eval()) for criterion in stage.criteria}
     state.history.append(check)
     state.losses.clear()
     if stage.criteria and stage.criteria[0].best(state.history) is check:
         state.best = snapshot(model)
+    model.load_state_dict(current, strict=False)
+    if not state.mean and stage.averages(state.history):
+        state.mean = snapshot(model)
 
 
 def _save(model: Learner, stage: Stage, state: _State, run: Run) -> None:
     if not all(tensor.isfinite().all() for tensor in changing_weights(model).values()):
         return
-    parts: dict[str, dict[str, Tensor]] = {"model": changing_weights(model), "best": state.best}
+    parts: dict[str, dict[str, Tensor]] = {
+        "model": changing_weights(model),
+        "best": state.best,
+        "mean": state.mean,
+    }
     if state.step < stage.steps:
         parts |= {
             str(index): values for index, values in stage.optimizer.state_dict()["state"].items()
@@ -145,7 +163,14 @@ def _save(model: Learner, stage: Stage, state: _State, run: Run) -> None:
         for name, tensor in values.items()
     }
     run.save(
-        stage.name, tensors, {"step": state.step, "losses": state.losses, "history": state.history}
+        stage.name,
+        tensors,
+        {
+            "step": state.step,
+            "losses": state.losses,
+            "history": state.history,
+            "averaged_steps": state.averaged_steps,
+        },
     )
 
 
@@ -153,12 +178,12 @@ def _resume(model: Learner, stage: Stage, run: Run) -> _State:
     saved = run.restore(stage.name)
     if saved is None:
         return _State()
-    parts: dict[str, dict[str, Any]] = {"model": {}, "best": {}}
+    parts: dict[str, dict[str, Any]] = {"model": {}, "best": {}, "mean": {}}
     for key, tensor in saved[0].items():
         part, name = key.split("/", 1)
         parts.setdefault(part, {})[name] = tensor
     model.load_state_dict(parts.pop("model"), strict=False)
-    state = _State(**saved[1], best=parts.pop("best"))
+    state = _State(**saved[1], best=parts.pop("best"), mean=parts.pop("mean"))
     moments = {int(index): values for index, values in parts.items()}
     stage.optimizer.load_state_dict(stage.optimizer.state_dict() | {"state": moments})
     return state

@@ -12,12 +12,13 @@ import torch
 from fewparse.encoders.language_model import LanguageModel
 from fewparse.errors import FewparseError
 from fewparse.layers.learner import TextLearner
-from fewparse.models.induction.base import InducedModel, InductionSettings
+from fewparse.models.induction.base import InducedModel, InductionSettings, RunningTextSettings
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.training.criteria import Criterion, f1_on, surprise_on
 from fewparse.training.data import Words
 from fewparse.training.loop import History, Rate, Stage, fit, warm_up_and_decay
 from fewparse.training.run import Run
+from fewparse.training.running_text import WINDOW, running_batches
 from fewparse.trees.tree import Tree
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 300
@@ -77,25 +78,47 @@ def _fit_text(
     count = min(_MOST_HELD_OUT, int(_HELD_OUT_SHARE * len(sized)))
     held_out, sized = [tree.words for _, tree in sized[:count] or sized], sized[count:]
 
+    is_running = isinstance(settings, RunningTextSettings) and settings.running_text
+
     def epoch(number: int) -> list[list[Tree]]:
         limit = settings.max_length - settings.length_warm_up + number
         allowed = [item for item in sized if item[0] <= limit] or sized
         rng = run.random(f"{name}/epoch {number}")
-        batches = _batches(allowed, settings.batch_size, equal_lengths, rng)
+        if is_running:
+            kept = ([word for word in tree.words if model.size([word])] for _, tree in allowed)
+            batches = running_batches(kept, settings.batch_size, rng)
+        else:
+            batches = _batches(allowed, settings.batch_size, equal_lengths, rng)
         return batches[: math.ceil(len(batches) * min(1, settings.epochs - number))]
 
     epochs = range(math.ceil(settings.epochs))
-    steps = sum(len(epoch(number)) for number in epochs)
+    # A short window of running text has a mean loss like any other, so it gets a lower rate.
+    shares = [
+        (len(batch[0]) - 1) / WINDOW if is_running else 1
+        for number in epochs
+        for batch in epoch(number)
+    ]
+    steps = len(shares)
+    rate = _rate(settings.schedule, steps)
     stage = Stage(
         name,
         steps,
         _optimizer(model, settings),
-        _rate(settings.schedule, steps),
+        lambda step, history: shares[step] * rate(step, history),
         settings.clip,
         [*criteria, surprise_on(held_out, model.criterion)],
         check_every=math.ceil(steps / len(epochs)),
+        averages=lambda history: (
+            settings.schedule == "averaged"
+            and has_stalled([check[model.criterion] for check in history])
+        ),
     )
     fit(model, chain.from_iterable(map(epoch, epochs)), stage, run)
+
+
+def has_stalled(losses: Sequence[float]) -> bool:
+    """Whether a loss has been worse than the best one from before the five that preceded it."""
+    return any(losses[index] > min(losses[: index - 5]) for index in range(6, len(losses)))
 
 
 def _batches(

@@ -37,10 +37,17 @@ class InductionSettings(Settings):
     batch_size: PositiveInt = 32
     optimizer: Literal["adam", "sgd"] = "adam"
     learning_rate: PositiveFloat = 1e-3
-    schedule: Literal["constant", "decay", "plateau"] = "decay"
+    schedule: Literal["constant", "decay", "plateau", "averaged"] = "decay"
     beta1: Fraction = 0.9
     weight_decay: NonNegativeFloat = 0
     clip: PositiveFloat = 5
+
+
+class RunningTextSettings(InductionSettings):
+    """For a model that can carry its state from one batch to the next."""
+
+    running_text: bool = False
+    """Train on `batch_size` unbroken streams of text, and not on separate sentences."""
 
 
 class WordVectorSettings(InductionSettings):

@@ -71,9 +71,12 @@ class DistanceModel(InducedModel):
     def distances(self, ids: Tensor) -> Tensor:
         """The distance before each position."""
 
+    def framed(self, words: Words) -> list[int]:
+        """The ids to read. All but the first are predicted."""
+        return [BOUNDARY, *self.vocabulary.encode(words), BOUNDARY]
+
     def surprise(self, sentences: Sequence[Words]) -> tuple[Tensor, int]:
-        rows = [[BOUNDARY, *self.vocabulary.encode(words), BOUNDARY] for words in sentences]
-        ids, lengths = padded(rows, self.device)
+        ids, lengths = padded([self.framed(words) for words in sentences], self.device)
         real = is_real(lengths - 1, ids.shape[1] - 1).T
         states, penalty = self(ids.T[:-1], real)
         total = word_loss(states, self.embedding, self.output_bias, ids.T[1:][real], self.dtype)

@@ -11,9 +11,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewparse.layers.dropout import Dropout, keep_mask
-from fewparse.layers.learner import Network
+from fewparse.layers.learner import Network, Words
 from fewparse.layers.sequences import select
 from fewparse.layers.shared_linear import SharedLinear
+from fewparse.models.induction.base import RunningTextSettings
 from fewparse.models.induction.distances import DistanceModel, DistanceSettings
 from fewparse.settings import Fraction
 from fewparse.text.vocabulary import Vocabulary
@@ -23,7 +24,7 @@ _PARSING_LAYER = 2
 _Width = Annotated[int, Field(gt=0, multiple_of=CHUNK)]
 
 
-class OnLstmSettings(DistanceSettings):
+class OnLstmSettings(DistanceSettings, RunningTextSettings):
     embedding_width: _Width = 200
     hidden_width: _Width = 400
     word_dropout: Fraction = 0.1
@@ -46,8 +47,10 @@ class OnLstmSettings(DistanceSettings):
 class OrderedLayer(Network):
     """The pre-activations are two master gates of one value a chunk, then i, f, o and u."""
 
-    def __init__(self, inputs: int, width: int, weight_dropout: float) -> None:
+    def __init__(self, inputs: int, width: int, weight_dropout: float, streams: int) -> None:
         super().__init__()
+        # The h and c at which each stream of running text stopped.
+        self.carried = nn.Buffer(torch.zeros(2, streams, width))
         self.width, self.chunks, self.weight_dropout = width, width // CHUNK, weight_dropout
         self.inputs = nn.Linear(inputs, 4 * width + 2 * self.chunks)
         self.recurrent = nn.Linear(width, 4 * width + 2 * self.chunks)
@@ -66,6 +69,9 @@ class OrderedLayer(Network):
             inputs.new_zeros(batch, self.width),
             inputs.new_zeros(batch, self.chunks, CHUNK),
         )
+        carries = self.training and self.carried.numel() > 0
+        if carries:
+            hidden, cell = self.carried[0].clone(), self.carried[1].clone().view_as(cell)
         states, forgets = [], []
         for step in driven.float():
             masters, gates, update = (step + recur(hidden)).split(
@@ -80,6 +86,8 @@ class OrderedLayer(Network):
             hidden = (o * cell.tanh()).flatten(1)
             states.append(hidden)
             forgets.append(forget.detach())
+        if carries:
+            self.carried.copy_(torch.stack([hidden, cell.flatten(1)]).detach())
         return torch.stack(states), 1 - torch.stack(forgets).mean((2, 3))
 
 
@@ -94,6 +102,9 @@ class OnLstm(DistanceModel):
         "hidden_width": 1150,
         "vocabulary_size": 10_000,
         "keep_punctuation": False,
+        "running_text": True,
+        "batch_size": 20,
+        "schedule": "averaged",
         "epochs": 100,
     }
 
@@ -101,12 +112,19 @@ class OnLstm(DistanceModel):
         outer, inner = settings.embedding_width, settings.hidden_width
         super().__init__(settings, vocabulary, outer, spread=0.1)
         self.layers = nn.ModuleList(
-            OrderedLayer(*sizes, settings.weight_dropout)
+            OrderedLayer(
+                *sizes, settings.weight_dropout, settings.batch_size * settings.running_text
+            )
             for sizes in pairwise([outer, inner, inner, outer])
         )
         rates = (settings.input_dropout, settings.layer_dropout, settings.layer_dropout)
         self.dropouts = nn.ModuleList(Dropout(rate, along=0) for rate in rates)
         self.output_dropout = Dropout(settings.output_dropout, along=0)
+
+    def framed(self, words: Words) -> list[int]:
+        """A window of running text has its sentence ends in it already."""
+        is_window = self.training and self.settings.running_text
+        return self.vocabulary.encode(words) if is_window else super().framed(words)
 
     def _run(self, ids: Tensor, depth: int) -> tuple[Tensor, Tensor]:
         # A word that is dropped is dropped wherever it occurs in the batch.
