@@ -64,7 +64,7 @@ Encoder = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="A Hugging Face name or folder, or scratch. Default: RoBERTa for English, XLM-R for other languages.",
+        help="A Hugging Face name or folder, or scratch. train defaults to RoBERTa (English) or XLM-R.",
     ),
 ]
 Effort = Annotated[
