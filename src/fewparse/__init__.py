@@ -12,6 +12,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fewparse.errors import FewparseError as FewparseError
     from fewparse.errors import InputError as InputError
+    from fewparse.experiments.cluster import load_on_cluster as load_on_cluster
+    from fewparse.experiments.comparison import compare as compare
+    from fewparse.experiments.results import Results as Results
+    from fewparse.experiments.running import plan as plan
+    from fewparse.experiments.running import run as run
     from fewparse.models.averaging import ensemble as ensemble
     from fewparse.parser import Parser as Parser
     from fewparse.parser import load as load
@@ -41,11 +46,13 @@ _MODULES = {
     "InputError": "errors",
     "Parser": "parser",
     "Progress": "progress",
+    "Results": "experiments.results",
     "Score": "scoring.score",
     "Span": "trees.tree",
     "Tree": "trees.tree",
     "augment": "trees.substitution",
     "baseline": "scoring.baselines",
+    "compare": "experiments.comparison",
     "convert": "trees.transforms",
     "demo": "training.demo",
     "draw": "scoring.pictures",
@@ -54,7 +61,10 @@ _MODULES = {
     "format_tree": "trees.writing",
     "info": "storage",
     "load": "parser",
+    "load_on_cluster": "experiments.cluster",
+    "plan": "experiments.running",
     "read_trees": "trees.reading",
+    "run": "experiments.running",
     "score": "scoring.score",
     "self_train": "training.train",
     "split": "trees.splitting",

@@ -18,5 +18,16 @@ class InputError(FewparseError):
         return f"{self.source}:{self.line}: {self.problem}"
 
 
+class MissingExtraError(FewparseError):
+    """A feature whose libraries are not installed."""
+
+    def __init__(self, feature: str, extra: str) -> None:
+        super().__init__(feature, extra)
+
+    def __str__(self) -> str:
+        feature, extra = self.args
+        return f"{feature} needs more libraries: pip install 'fewparse[{extra}]'"
+
+
 class AmbiguousNotationError(InputError):
     """A file of trees that can be read in two ways."""

@@ -8,6 +8,7 @@ import os
 import re
 import sys
 import uuid
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -135,3 +136,12 @@ def open_output(path: PathLike | None) -> Iterator[TextIO]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def checksum(file: Path) -> int:
+    """A file's CRC-32."""
+    value = 0
+    with file.open("rb") as handle:
+        while block := handle.read(1 << 20):
+            value = zlib.crc32(block, value)
+    return value

@@ -17,6 +17,16 @@ from fewparse.errors import FewparseError
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # From malloc.h.
 # More would queue for the GIL.
 _MOST_WORKERS = 4
+PRECISIONS = ("auto", "int8", "bfloat16", "float32")
+# For each feature, the words in ONEDNN_MAX_CPU_ISA under which oneDNN still uses it.
+_WITH_BFLOAT16 = ("DEFAULT", "ALL", "BF16", "FP16", "AMX", "AVX10")
+_ALLOWED_UNDER = {
+    "avx2": (*_WITH_BFLOAT16, "AVX2", "AVX512"),
+    "avx_vnni": (*_WITH_BFLOAT16, "AVX2_VNNI"),
+    "avx512_vnni": (*_WITH_BFLOAT16, "CORE_VNNI"),
+    "avx512_bf16": _WITH_BFLOAT16,
+    "amx_bf16": _WITH_BFLOAT16,
+}
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -33,10 +43,23 @@ def choose_device(name: str = "auto") -> torch.device:
 
 def choose_dtype(device: torch.device, precision: str = "auto") -> torch.dtype:
     """`auto` is bfloat16 where the hardware multiplies it natively; emulation is very slow."""
-    if precision not in ("auto", "bfloat16", "float32"):
-        raise FewparseError(f"unknown precision {precision!r}; choose auto, bfloat16 or float32")
-    is_half = precision == "bfloat16" or (precision == "auto" and _has_fast_bfloat16(device))
+    if precision not in PRECISIONS:
+        raise FewparseError(f"unknown precision {precision!r}; choose from {', '.join(PRECISIONS)}")
+    is_half = precision == "bfloat16" or (precision != "float32" and _has_fast_bfloat16(device))
     return torch.bfloat16 if is_half else torch.float32
+
+
+def choose_int8_levels(device: torch.device, precision: str = "auto") -> int:
+    """The largest integer weight, or 0 if integers are not to be used.
+
+    Without VNNI, pairs of products are summed in 16 bits, which weights over 63 could overflow.
+    """
+    is_fast = device.type == "cpu" and _cpu_has("avx2")
+    if precision == "int8" and not is_fast:
+        raise FewparseError("int8 needs an x86 CPU with AVX2; try --precision auto")
+    if precision not in ("auto", "int8") or not is_fast:
+        return 0
+    return 127 if _cpu_has("avx512_vnni", "avx_vnni") else 63
 
 
 @contextmanager
@@ -47,6 +70,17 @@ def own_torch_state(device: torch.device) -> Iterator[None]:
     )
     with torch.random.fork_rng(accelerators, device_type=device.type), torch.enable_grad():
         yield
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """Use this many CPU threads for a while."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 @contextmanager
@@ -97,11 +131,13 @@ def reused_memory() -> Iterator[None]:
 def _has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    if device.type != "cpu" or not torch.backends.mkldnn.is_available():
-        return False
+    return device.type == "cpu" and _cpu_has("avx512_bf16", "amx_bf16")
+
+
+def _cpu_has(*features: str) -> bool:
     limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "DEFAULT").upper()
-    allowed = limit in ("DEFAULT", "ALL") or any(
-        name in limit for name in ("BF16", "FP16", "AMX", "AVX10")
+    found = torch.cpu.get_capabilities() if torch.backends.mkldnn.is_available() else {}
+    return any(
+        found.get(feature) and any(word in limit for word in _ALLOWED_UNDER[feature])
+        for feature in features
     )
-    capabilities = torch.cpu.get_capabilities()
-    return allowed and bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from safetensors.torch import load_file, save_file
 from fewparse import storage
 from fewparse.errors import FewparseError
 from fewparse.files import PathLike
-from fewparse.hardware import choose_device, choose_dtype
+from fewparse.hardware import choose_device, choose_dtype, choose_int8_levels
 from fewparse.models import model_class
 from fewparse.models.base import Model
 from fewparse.progress import Progress
@@ -60,13 +60,21 @@ class Parser:
         sentences = read_sentences(
             text, None if tokenized else self.tokenizer, encoding, self.model.most_tokens
         )
-        for group in windows(sentences, lambda sentence: len(sentence) + 1, window):
+        groups = windows(sentences, lambda sentence: len(sentence) + 1, window)
+        for trees in self._parse_groups(groups, batch_size, progress or Progress()):
+            yield from trees
+
+    def _parse_groups(
+        self, groups: Iterable[list[Tree]], batch_size: int | None, progress: Progress
+    ) -> Iterator[list[Tree]]:
+        for group in groups:
             filled = [sentence.words for sentence in group if sentence.words]
             trees = iter(self.model.parse(filled, progress, batch_size))
-            if progress:
-                progress.advance(len(group) - len(filled))
-            for sentence in group:
-                yield replace(next(trees), offsets=sentence.offsets) if sentence.words else sentence
+            progress.advance(len(group) - len(filled))
+            yield [
+                replace(next(trees), offsets=sentence.offsets) if sentence.words else sentence
+                for sentence in group
+            ]
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a model folder, which replaces another only with `overwrite`."""
@@ -98,16 +106,19 @@ def load(
     """
     card, description, weights = storage.read_model(path)
     target = choose_device(device)
-    dtype = choose_dtype(target, precision)
+    dtype, levels = choose_dtype(target, precision), choose_int8_levels(target, precision)
     try:
         # Building a network draws random numbers, which are the caller's to keep.
         with torch.random.fork_rng(devices=[]):
             model = model_class(description["kind"]).restore(description["model"], dtype)
-        model.load_state_dict(load_file(weights))
+        types = {name: tensor.dtype for name, tensor in model.state_dict().items()}
+        saved = {name: tensor.to(types[name]) for name, tensor in load_file(weights).items()}
+        model.load_state_dict(saved, assign=True)
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         raise FewparseError(
             f"{path} does not fit the installed fewparse or transformers: {error}"
         ) from error
+    model.use_int8(levels)
     if decoder is not None:
         model.use_decoder(decoder)
     return Parser(model.to(target), TokenStyle(**description["token_style"]), card)

@@ -32,6 +32,8 @@ class Settings(BaseModel):
         except ValidationError as error:
             fault = error.errors()[0]
         key = str(fault["loc"][0]) if fault["loc"] else "settings"
+        if fault["type"] == "missing":
+            raise FewparseError(f"{key} is missing")
         if fault["type"] != "extra_forbidden":
             raise FewparseError(f"bad value {fault['input']!r} for {key}: {fault['msg'].lower()}")
         close = difflib.get_close_matches(key, cls.model_fields, 1)

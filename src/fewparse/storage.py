@@ -5,14 +5,13 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from fewparse import __version__
 from fewparse.errors import FewparseError
-from fewparse.files import PathLike, temporary_sibling
+from fewparse.files import PathLike, checksum, temporary_sibling
 
 FORMAT_VERSION = 1
 MANIFEST, DESCRIPTION, WEIGHTS, CARD = (
@@ -22,6 +21,8 @@ MANIFEST, DESCRIPTION, WEIGHTS, CARD = (
     "README.md",
 )
 _CHECKED = (DESCRIPTION, WEIGHTS)
+FILES = (MANIFEST, *_CHECKED)
+"""All that loading reads."""
 
 
 def check_destination(path: PathLike, *, overwrite: bool) -> None:
@@ -64,7 +65,7 @@ def write_model(
         (partial / DESCRIPTION).write_text(json.dumps(description), "utf-8")
         (partial / WEIGHTS).chmod((partial / DESCRIPTION).stat().st_mode)
         (partial / CARD).write_text(f"# A fewparse model\n\n```\n{summary(card)}\n```\n", "utf-8")
-        checksums = {name: _checksum(partial / name) for name in _CHECKED}
+        checksums = {name: checksum(partial / name) for name in _CHECKED}
         manifest = {
             "format": FORMAT_VERSION,
             "fewparse": __version__,
@@ -109,8 +110,8 @@ def _read_manifest(path: PathLike) -> dict[str, Any]:
 def read_model(path: PathLike) -> tuple[dict[str, Any], dict[str, Any], Path]:
     """The card, the description and the weights file, once they are known to be as saved."""
     manifest, folder = _read_manifest(path), Path(path)
-    for name, checksum in manifest["crc32"].items():
-        if not (folder / name).is_file() or _checksum(folder / name) != checksum:
+    for name, expected in manifest["crc32"].items():
+        if not (folder / name).is_file() or checksum(folder / name) != expected:
             raise FewparseError(
                 f"{folder / name} is missing, cut short or changed; copy the model again"
             )
@@ -146,11 +147,3 @@ def summary(card: Mapping[str, Any]) -> str:
     if card["dev_f1"] is not None:
         rows["dev F1, unlabeled"] = f"{card['dev_f1']:.2f}"
     return "\n".join(f"{name:<21} {value}" for name, value in rows.items())
-
-
-def _checksum(file: Path) -> int:
-    value = 0
-    with file.open("rb") as handle:
-        while block := handle.read(1 << 20):
-            value = zlib.crc32(block, value)
-    return value

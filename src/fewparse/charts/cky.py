@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from fewparse.charts.layout import CROSSING, REQUIRED, Array, highest_sums, kernel, load_chart
+from fewparse.charts.layout import CROSSING, REQUIRED, highest_sums, load_chart
+from fewparse.compiling import Array, kernel
 
 
 @kernel

@@ -23,12 +23,11 @@ from fewparse.charts.layout import (
     CROSSING,
     REQUIRED,
     UNROLLED,
-    Array,
     highest_sums,
-    kernel,
     load_chart,
     parts,
 )
+from fewparse.compiling import Array, kernel
 
 _LOG_2 = math.log(2)
 _ZERO_EXPONENT = -1e300

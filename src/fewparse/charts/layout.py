@@ -7,27 +7,17 @@ innermost loops run on vector instructions.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
-import numba
 import numpy as np
-from numpy.typing import NDArray
+
+from fewparse.compiling import Array, kernel
 
 FREE, REQUIRED, FORBIDDEN = 0, 1, -1
 CROSSING = -2
 """A span that crosses a required one, and so can hold no part of a derivation."""
 
-Array = NDArray[Any]
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 UNROLLED = 4
 """Splits for each pass over a row. Rows are so short that starting a loop is most of its cost."""
 _LARGEST_SCORE = float(np.finfo(np.float32).max)
-
-
-def kernel(function: _Function) -> _Function:
-    """Compile once, keep the result on disk, and release the GIL."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
 @kernel

@@ -11,6 +11,7 @@ import typer
 
 import fewparse
 from fewparse.errors import FewparseError
+from fewparse.scoring.conventions import CONVENTIONS
 from fewparse.trees.reading import NOTATION_NAMES
 from fewparse.trees.tree import Tree
 from fewparse.trees.writing import FORMATS
@@ -39,7 +40,7 @@ Tokenized = Annotated[
 Seed = Annotated[int, typer.Option(metavar="N", min=0, max=2**63 - 1, help="The random seed.")]
 Device = Annotated[str, typer.Option(metavar="NAME", help="auto, cpu, cuda, cuda:1 and so on.")]
 Precision = Annotated[
-    str, typer.Option(metavar="NAME", help="bfloat16, float32, or auto for what is fastest here.")
+    str, typer.Option(metavar="NAME", help="int8, bfloat16, float32, or auto for what is fastest here.")
 ]
 Decoder = Annotated[
     str | None,
@@ -48,6 +49,11 @@ Decoder = Annotated[
         help="PRPN, ON-LSTM: reference or unbiased. PCFGs: minimum-risk or viterbi.",
     ),
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Use the workers of a running Dask scheduler."),
+]
+Convention = Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(CONVENTIONS)}.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, unrounded.")]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace the result of an earlier run.")
@@ -82,12 +88,12 @@ Assignments = Annotated[
 ]
 
 
-def settings(assignments: list[str] | None) -> dict[str, str]:
+def settings(assignments: list[str] | None, option: str = "--set") -> dict[str, str]:
     """The values of `--set`, as text. Each recipe converts and checks its own."""
     pairs = [assignment.partition("=") for assignment in assignments or ()]
     for key, equals, _ in pairs:
         if not equals:
-            raise FewparseError(f"--set needs KEY=VALUE, not {key!r}")
+            raise FewparseError(f"{option} needs KEY=VALUE, not {key!r}")
     return {key.strip(): value.strip().strip("\"'") for key, _, value in pairs}
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -37,6 +38,7 @@ def parse(
     decoder: options.Decoder = None,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Write one tree for each line of text, in order.
 
@@ -49,7 +51,8 @@ def parse(
     refuse_overwriting(output, paths)
     total = check_text(paths, None if tokenized else Tokenizer(TokenStyle()), encoding)
     is_typed = file == STANDARD_STREAM and sys.stdin.isatty()
-    parser = fewparse.load(model, device=device, precision=precision, decoder=decoder)
+    load = partial(fewparse.load_on_cluster, scheduler) if scheduler else fewparse.load
+    parser = load(model, device=device, precision=precision, decoder=decoder)
     bars = not is_typed and (output is not None or not sys.stdout.isatty())
     with open_output(output) as out, reporter(verbose=False, bars=bars) as progress:
         progress.start("Parsing", total)

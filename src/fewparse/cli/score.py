@@ -15,14 +15,12 @@ from fewparse.cli.reporter import reporter
 from fewparse.errors import FewparseError
 from fewparse.files import STANDARD_STREAM, find_files, refuse_overwriting
 from fewparse.scoring.baselines import BASELINES
-from fewparse.scoring.conventions import CONVENTIONS, find_convention
+from fewparse.scoring.conventions import find_convention
 from fewparse.trees.reading import Located, TreeReader, TreeSource
 
 if TYPE_CHECKING:
     from fewparse.scoring.score import Score
     from fewparse.scoring.statistics import Difference
-
-_Convention = Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(CONVENTIONS)}.")]
 
 
 def score(
@@ -34,7 +32,7 @@ def score(
         str | None,
         typer.Option(metavar="FOLDER", help="Parse the gold words with this model instead."),
     ] = None,
-    convention: _Convention = "default",
+    convention: options.Convention = "default",
     against: Annotated[
         str | None,
         typer.Option(metavar="OTHER", help="A second system's trees, for a paired test."),
@@ -175,7 +173,7 @@ def baseline(
     drop_punctuation: Annotated[
         bool, typer.Option("--drop-punctuation", help="Cover only the words that are scored.")
     ] = False,
-    convention: _Convention = "default",
+    convention: options.Convention = "default",
     seed: options.Seed = 0,
     to: options.To = "ptb",
     output: options.Output = None,

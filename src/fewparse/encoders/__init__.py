@@ -6,7 +6,6 @@ from pkgutil import resolve_name
 
 from fewparse.encoders.base import Encoder
 
-# Named, not imported: transformers takes seconds to load, and only one of them needs it.
 _CLASSES = {
     "pretrained": "fewparse.encoders.pretrained:PretrainedEncoder",
     "scratch": "fewparse.encoders.scratch:ScratchEncoder",

@@ -5,17 +5,18 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
+from fewparse.layers.int8 import Int8Linear
+
 
 class Adapted(nn.Module):
     """A frozen linear map plus a trainable one of low rank, which starts at zero."""
 
-    def __init__(self, frozen: nn.Linear, rank: int) -> None:
+    def __init__(self, frozen: nn.Linear | Int8Linear, rank: int) -> None:
         super().__init__()
         self.frozen = frozen
-        device = frozen.weight.device
-        scale = frozen.in_features**-0.5
-        self.down = nn.Parameter(torch.randn(frozen.in_features, rank, device=device) * scale)
-        self.up = nn.Parameter(torch.zeros(rank, frozen.out_features, device=device))
+        (outputs, inputs), device = frozen.weight.shape, frozen.weight.device
+        self.down = nn.Parameter(torch.randn(inputs, rank, device=device) * inputs**-0.5)
+        self.up = nn.Parameter(torch.zeros(rank, outputs, device=device))
 
     @property
     def weight(self) -> Tensor:
@@ -32,7 +33,7 @@ class Adapted(nn.Module):
 def add_adapters(network: nn.Module, rank: int) -> None:
     """Give every linear map in `network` an adapter."""
     for name, module in list(network.named_modules()):
-        if isinstance(module, nn.Linear):
+        if isinstance(module, nn.Linear | Int8Linear):
             network.set_submodule(name, Adapted(module, rank))
 
 

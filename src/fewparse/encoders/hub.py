@@ -2,21 +2,50 @@
 
 from __future__ import annotations
 
+import json
+import math
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from torch import Tensor, nn
 from transformers.initialization import no_init_weights
 from transformers.utils import logging
 
+from fewparse.encoders.bert import Bert, BertShape
 from fewparse.encoders.subwords import Subwords
 from fewparse.errors import FewparseError
 
 # At sentence lengths the fused kernel gains nothing, and on a CPU its backward pass is slow.
 _ATTENTION = "eager"
+_SKIP_POSITIONS = ("roberta", "xlm-roberta", "camembert")
+_BERT_NAMES = (
+    "encoder.layer",
+    {
+        "attention_in": "attention.self.query attention.self.key attention.self.value",
+        "attention_out": "attention.output.dense",
+        "attention_norm": "attention.output.LayerNorm",
+        "up": "intermediate.dense",
+        "down": "output.dense",
+        "norm": "output.LayerNorm",
+    },
+)
+_DISTILBERT_NAMES = (
+    "transformer.layer",
+    {
+        "attention_in": "attention.q_lin attention.k_lin attention.v_lin",
+        "attention_out": "attention.out_lin",
+        "attention_norm": "sa_layer_norm",
+        "up": "ffn.lin1",
+        "down": "ffn.lin2",
+        "norm": "output_layer_norm",
+    },
+)
 
 
 @contextmanager
@@ -40,15 +69,71 @@ def _network_class(config: Any) -> Any:
     return transformers.AutoModel
 
 
-def _without_pooler(network: Any) -> Any:
-    # No word's vector passes through it, and most checkpoints leave it random.
-    if getattr(network, "pooler", None) is not None:
-        network.pooler = None
-    return network.requires_grad_(False)
+class AnyTransformer(nn.Module):
+    """An encoder that only transformers can run, with the interface of `Bert`."""
+
+    def __init__(self, network: Any) -> None:
+        super().__init__()
+        # No word's vector passes through it, and most checkpoints leave it random.
+        if getattr(network, "pooler", None) is not None:
+            network.pooler = None
+        self.network, config = network.requires_grad_(False), network.config
+        self.width: int = config.hidden_size
+        self.depth: int = config.num_hidden_layers
+        # RoBERTa's kin keep two positions for themselves. Some encoders have no limit.
+        positions = getattr(config, "max_position_embeddings", 0)
+        self.most_positions: int = positions - 2 if positions > 0 else sys.maxsize
+
+    @property
+    def layers(self) -> list[nn.Module]:
+        """The whole network counts as one if its layers share their weights."""
+        stacks = (m for m in self.modules() if isinstance(m, nn.ModuleList) and len(m) == self.depth)
+        return list(next(stacks, [self.network]))
+
+    def forward(self, ids: Tensor, attended: Tensor) -> list[Tensor]:
+        found = self.network(input_ids=ids, attention_mask=attended, output_hidden_states=True)
+        return [states.flatten(0, 1) for states in found.hidden_states[1:]]
+
+    def describe(self) -> dict[str, Any]:
+        config: dict[str, Any] = json.loads(self.network.config.to_json_string(use_diff=False))
+        config.pop("_name_or_path", None)
+        return config
 
 
-def fetch(name: str, dtype: torch.dtype) -> tuple[Any, Subwords]:
-    """Load a pretrained network and its tokenizer from a folder, the cache or the hub."""
+def _as_bert(network: Any, layer_share: float) -> Bert | None:
+    """The same function as our own network, if that can express it."""
+    config, weights = network.config, network.state_dict()
+    activation = getattr(config, "hidden_act", None) or getattr(config, "activation", None)
+    is_plain = getattr(config, "position_embedding_type", "absolute") == "absolute"
+    is_bert = config.model_type in (*_SKIP_POSITIONS, "bert", "distilbert")
+    if not (is_bert and is_plain and activation == "gelu") or getattr(config, "is_decoder", False):
+        return None
+    prefix, names = _DISTILBERT_NAMES if config.model_type == "distilbert" else _BERT_NAMES
+    first = config.pad_token_id + 1 if config.model_type in _SKIP_POSITIONS else 0
+    positions = weights["embeddings.position_embeddings.weight"][first:]
+    segment = weights.get("embeddings.token_type_embeddings.weight", [0])[0]
+    subwords = weights["embeddings.word_embeddings.weight"]
+    own = {"subwords": subwords, "positions": positions + segment}
+    layers = math.ceil(round(layer_share * config.num_hidden_layers, 1))
+    for part in ("weight", "bias"):
+        own[f"norm.{part}"] = weights[f"embeddings.LayerNorm.{part}"]
+        for layer, (name, sources) in product(range(layers), names.items()):
+            found = [weights[f"{prefix}.{layer}.{source}.{part}"] for source in sources.split()]
+            own[f"layers.{layer}.{name}.{part}"] = torch.cat(found)
+    sizes = (len(subwords), *positions.shape, len(own["layers.0.up.bias"]))
+    epsilon = network.embeddings.LayerNorm.eps
+    bert = Bert(BertShape(*sizes, config.num_attention_heads, layers, epsilon))
+    bert.load_state_dict(own, assign=True)
+    return bert
+
+
+def fetch(
+    name: str, dtype: torch.dtype, layer_share: float = 1
+) -> tuple[Bert | AnyTransformer, Subwords]:
+    """Load a pretrained network and its tokenizer from a folder, the cache or the hub.
+
+    Of BERT and its kin, only the lowest `layer_share` of the layers is kept.
+    """
     try:
         with _quiet():
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
@@ -75,14 +160,15 @@ def fetch(name: str, dtype: torch.dtype) -> tuple[Any, Subwords]:
     if missing or network.config.is_encoder_decoder or not has_vocabulary:
         raise FewparseError(f"{name!r} is not a complete text encoder with a tokenizer.json")
     unknown = tokenizer.unk_token_id
-    return _without_pooler(network), Subwords(backend, 0 if unknown is None else unknown)
+    subwords = Subwords(backend, 0 if unknown is None else unknown, tokenizer.mask_token_id)
+    return _as_bert(network, layer_share) or AnyTransformer(network), subwords
 
 
-def build(config: dict[str, Any], dtype: torch.dtype) -> Any:
+def build(config: dict[str, Any], dtype: torch.dtype) -> AnyTransformer:
     """A network of a saved configuration, with its weights unset."""
     with _quiet(), no_init_weights():
         settings = transformers.AutoConfig.for_model(**config)
         network = _network_class(settings).from_config(
             settings, dtype=dtype, trust_remote_code=False, attn_implementation=_ATTENTION
         )
-    return _without_pooler(network)
+    return AnyTransformer(network)

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from itertools import chain
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from fewparse.encoders import hub
 from fewparse.encoders.adapters import add_adapters, merge_adapters
 from fewparse.encoders.base import Encoder
+from fewparse.encoders.bert import Bert, BertShape
 from fewparse.encoders.subwords import Subwords
+from fewparse.layers.int8 import use_int8
 from fewparse.layers.learner import Words
+
+if TYPE_CHECKING:
+    from fewparse.encoders.hub import AnyTransformer
 
 _MIXED_LAYERS = 8
 _WIDEST_WINDOW = 512
@@ -28,41 +31,42 @@ class PretrainedEncoder(Encoder):
 
     kind = "pretrained"
 
-    def __init__(self, backbone: Any, subwords: Subwords) -> None:
+    def __init__(self, backbone: Bert | AnyTransformer, subwords: Subwords) -> None:
         super().__init__()
-        self.backbone, self.subwords = backbone, subwords
-        config = backbone.config
-        self.width, self._dtype = config.hidden_size, backbone.dtype
-        self.layer_weights = nn.Parameter(torch.zeros(min(_MIXED_LAYERS, config.num_hidden_layers)))
-        positions = getattr(config, "max_position_embeddings", 0)
-        # RoBERTa and its kin keep two positions for themselves. Some encoders have no limit.
-        positions = min(positions - 2, _WIDEST_WINDOW) if positions > 0 else _WIDEST_WINDOW
+        self.backbone, self.subwords, self.width = backbone, subwords, backbone.width
+        self.layer_weights = nn.Parameter(torch.zeros(min(_MIXED_LAYERS, backbone.depth)))
+        self.masked_share = 0.0
+        """The share of subwords that is hidden while training."""
         self._markers = len(subwords.prefix) + len(subwords.suffix)
-        self._window: int = positions - self._markers
+        self._window = min(backbone.most_positions, _WIDEST_WINDOW) - self._markers
+        self._int8_levels = 0
 
     @property
     def dtype(self) -> torch.dtype:
         """The frozen weights themselves are of this type, so it holds for parsing too."""
-        dtype: torch.dtype = self._dtype
-        return dtype
+        return next(self.backbone.parameters()).dtype
 
     def adapt(self, rank: int) -> None:
         """Make the upper two thirds of the layers trainable, through adapters.
 
         Adapting the lowest layers too is no more accurate, and makes training a fifth slower.
         """
-        count = self.backbone.config.num_hidden_layers
-        stacks = (
-            m for m in self.backbone.modules() if isinstance(m, nn.ModuleList) and len(m) == count
-        )
-        stack = next(stacks, None)
-        add_adapters(self.backbone if stack is None else stack[count // 3 :], rank)
+        layers = list(self.backbone.layers)
+        for layer in layers[len(layers) // 3 :]:
+            add_adapters(layer, rank)
+
+    def use_int8(self, levels: int) -> None:
+        # What rounding costs is only measured for this network.
+        if levels and isinstance(self.backbone, Bert):
+            self._int8_levels = levels
+            use_int8(self.backbone, levels)
 
     @torch.no_grad()
     def finish(self) -> None:
         merge_adapters(self.backbone)
         for parameter in self.backbone.parameters():
             parameter.copy_(parameter.to(_STORED_DTYPE))
+        self.use_int8(self._int8_levels)
 
     def stored_weights(self) -> dict[str, Tensor]:
         halved = {
@@ -74,17 +78,17 @@ class PretrainedEncoder(Encoder):
         }
 
     def describe(self) -> dict[str, Any]:
-        network = json.loads(self.backbone.config.to_json_string(use_diff=False))
-        network.pop("_name_or_path", None)
-        return {
-            "network": network,
-            "tokenizer": self.subwords.tokenizer.to_str(),
-            "unknown_id": self.subwords.unknown_id,
-        }
+        if isinstance(self.backbone, Bert):
+            return {"bert": asdict(self.backbone.shape), **self.subwords.describe()}
+        return {"network": self.backbone.describe(), **self.subwords.describe()}
 
     @classmethod
     def restore(cls, description: dict[str, Any], dtype: torch.dtype) -> Self:
-        subwords = Subwords(Tokenizer.from_str(description["tokenizer"]), description["unknown_id"])
+        subwords = Subwords.restore(description)
+        if "bert" in description:
+            return cls(Bert(BertShape(**description["bert"])).to(dtype), subwords)
+        from fewparse.encoders import hub
+
         return cls(hub.build(description["network"], dtype), subwords)
 
     def size(self, words: Words) -> int:
@@ -95,13 +99,16 @@ class PretrainedEncoder(Encoder):
             torch.from_numpy(array).to(self.layer_weights.device)
             for array in self._arrange(sentences)
         )
-        layers = self.backbone(input_ids=ids, attention_mask=attended, output_hidden_states=True)
+        if self.training and self.masked_share and self.subwords.mask_id is not None:
+            hidden = torch.rand(ids.shape, device=ids.device) < self.masked_share
+            is_marker = torch.isin(ids, ids.new_tensor(self.subwords.prefix + self.subwords.suffix))
+            ids = ids.masked_fill(hidden & ~is_marker, self.subwords.mask_id)
         weights = self.layer_weights.softmax(0)
-        mixed = torch.zeros(*ids.shape, self.width, device=ids.device)
-        for weight, states in zip(weights, layers.hidden_states[-len(weights) :], strict=True):
+        mixed = torch.zeros(ids.numel(), self.width, device=ids.device)
+        for weight, states in zip(weights, self.backbone(ids, attended)[-len(weights) :], strict=True):
             # Layers differ greatly in scale in encoders that normalise before each block.
             mixed = mixed.addcmul(nn.functional.layer_norm(states, (self.width,)), weight)
-        return mixed.flatten(0, 1)[edges].mean(2)
+        return nn.functional.embedding(edges, mixed).mean(2)
 
     def _arrange(self, sentences: Sequence[Words]) -> tuple[Any, Any, Any]:
         """Padded rows of ids, their mask, and the flat positions of each word's two edges."""
@@ -120,8 +127,7 @@ class PretrainedEncoder(Encoder):
             ends = np.cumsum([len(word) for word in pieces])
             edges[number, : len(pieces), 0] = position[np.append(0, ends[:-1])]
             edges[number, : len(pieces), 1] = position[ends - 1]
-        padding = getattr(self.backbone.config, "pad_token_id", None) or 0
-        padded = np.array([row + [padding] * (columns - len(row)) for row in rows], np.int64)
+        padded = np.array([row + [0] * (columns - len(row)) for row in rows], np.int64)
         attended = np.arange(columns) < np.array([len(row) for row in rows])[:, None]
         return padded, attended.astype(np.int64), edges
 

@@ -31,6 +31,9 @@ class Network(nn.Module):
             self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16
         )
 
+    def use_int8(self, levels: int) -> None:
+        """Multiply large frozen matrices as integers of up to `levels`, unless that is 0."""
+
     def size(self, words: Words) -> int:
         """How many positions a sentence takes in a batch, which is what it costs."""
         return len(words)

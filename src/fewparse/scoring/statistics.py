@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,24 +48,50 @@ def percentages(counts: Counts, average: str) -> tuple[float, float, float]:
 
 def measure(counts: Counts, average: str) -> Measure:
     """Score the counts, and resample their sentences for an interval."""
-    samples = [_weighted(rows, weights, average)[:, 2] for rows, weights in _resamples(counts)]
+    interval = interval_of_runs([counts], average)
     matched, gold, predicted = counts.sum(0).tolist()
-    return Measure(*percentages(counts, average), _interval(samples), matched, gold, predicted)
+    return Measure(*percentages(counts, average), interval, matched, gold, predicted)
 
 
 def paired_test(first: Counts, second: Counts, average: str) -> Difference:
     """The paired bootstrap: both systems are scored on each resample of the sentences."""
-    observed = percentages(first, average)[2] - percentages(second, average)[2]
-    samples = [
-        (_weighted(rows[:, :3], weights, average) - _weighted(rows[:, 3:], weights, average))[:, 2]
-        for rows, weights in _resamples(np.hstack([first, second]))
-    ]
-    as_extreme = np.abs(np.concatenate(samples) - observed) >= abs(observed) - 1e-12
+    return paired_test_of_runs([first], [second], average)
+
+
+def paired_test_of_runs(
+    first: Sequence[Counts], second: Sequence[Counts], average: str
+) -> Difference:
+    """The same for two systems' mean F1 over several runs, which are resampled too."""
+    means = [fmean(percentages(run, average)[2] for run in runs) for runs in (first, second)]
+    observed = means[0] - means[1]
+    samples = np.subtract(*_resampled_means([first, second], average))
+    as_extreme = np.abs(samples - observed) >= abs(observed) - 1e-12
     return Difference(observed, _interval(samples), (int(as_extreme.sum()) + 1) / (RESAMPLES + 1))
 
 
-def _interval(samples: list[_Floats]) -> tuple[float, float]:
-    low, high = np.percentile(np.concatenate(samples), [2.5, 97.5]).tolist()
+def interval_of_runs(runs: Sequence[Counts], average: str) -> tuple[float, float]:
+    """A 95% interval for the mean F1 of runs, from resampling both them and the sentences."""
+    return _interval(_resampled_means([runs], average)[0])
+
+
+def _resampled_means(systems: Sequence[Sequence[Counts]], average: str) -> list[_Floats]:
+    """Each system's mean F1 on the same resamples of the sentences (Sellam et al. 2022)."""
+    runs = [run for system in systems for run in system]
+    blocks = [
+        [_weighted(part, weights, average)[:, 2] for part in np.hsplit(rows, len(runs))]
+        for rows, weights in _resamples(np.hstack(runs))
+    ]
+    rng = np.random.default_rng(_SEED + 1)
+    return [
+        np.take_along_axis(scores, rng.integers(len(scores), size=scores.shape), 0).mean(0)
+        for scores in np.split(
+            np.hstack(blocks), np.cumsum([len(s) for s in systems[:-1]], dtype=int)
+        )
+    ]
+
+
+def _interval(samples: _Floats) -> tuple[float, float]:
+    low, high = np.percentile(samples, [2.5, 97.5]).tolist()
     return low, high
 
 

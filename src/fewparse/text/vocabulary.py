@@ -35,7 +35,8 @@ class Vocabulary:
         for word, count in Counter(word for words in sentences for word in words).items():
             if self.keeps(word):
                 forms[self.form(word)] += count
-        known = {form: count for form, count in forms.most_common(size) if count >= min_count}
+        ranked = sorted(forms.items(), key=lambda item: (-item[1], item[0]))
+        known = {form: count for form, count in ranked[:size] if count >= min_count}
         counts = (forms.total() - sum(known.values()), 0, *known.values())
         return replace(self, words=tuple(known), counts=counts)
 

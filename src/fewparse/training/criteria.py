@@ -25,10 +25,13 @@ class Criterion:
     higher_is_better: bool
     labeled_trees: int
 
+    def merit(self, check: dict[str, float]) -> float:
+        """This criterion's value at a check, with the sign that makes higher better."""
+        return check[self.name] if self.higher_is_better else -check[self.name]
+
     def best(self, history: Sequence[dict[str, float]]) -> dict[str, float]:
         """The best of the checks so far; of equals, the latest."""
-        sign = 1 if self.higher_is_better else -1
-        return max(reversed(history), key=lambda check: sign * check[self.name])
+        return max(reversed(history), key=self.merit)
 
 
 def evaluate(model: Model, gold: Sequence[Tree]) -> Score:

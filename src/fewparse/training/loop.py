@@ -10,17 +10,17 @@ from itertools import islice
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from fewparse.errors import FewparseError
 from fewparse.layers.learner import Learner, set_training_dtype
 from fewparse.training.criteria import Criterion
-from fewparse.training.run import Run
+from fewparse.training.run import Choice, History, Run, Weights
 from fewparse.trees.tree import Tree
 
 SECONDS_BETWEEN_CHECKPOINTS = 60.0
+_KEPT = "kept at "
 
-History = list[dict[str, float]]
 Rate = Callable[[int, History], float]
 """The factor on the learning rates, given the updates made and the checks so far."""
 
@@ -42,7 +42,7 @@ class Stage:
     rate: Rate = lambda step, history: 1.0
     clip: float = math.inf
     criteria: Sequence[Criterion] = ()
-    """All are recorded at every check. The first, if any, chooses the weights that are kept."""
+    """All are recorded at every check and choose weights. The model ends with the first one's."""
     check_every: int | None = None
     averages: Callable[[History], bool] = lambda history: False
     """Once this holds, the running mean of the weights is what gets checked and kept."""
@@ -53,12 +53,13 @@ class _State:
     step: int = 0
     losses: list[float] = field(default_factory=list)
     history: History = field(default_factory=list)
-    best: dict[str, Tensor] = field(default_factory=dict)
-    mean: dict[str, Tensor] = field(default_factory=dict)
+    kept: dict[int, Weights] = field(default_factory=dict)
+    """By their step, the weights that are the best so far for some criterion."""
+    mean: Weights = field(default_factory=dict)
     averaged_steps: int = 0
 
 
-def changing_weights(model: nn.Module) -> dict[str, Tensor]:
+def changing_weights(model: nn.Module) -> Weights:
     """The model's own tensors that training can change."""
     frozen = {
         name for name, p in model.named_parameters(remove_duplicate=False) if not p.requires_grad
@@ -66,7 +67,7 @@ def changing_weights(model: nn.Module) -> dict[str, Tensor]:
     return {name: tensor for name, tensor in model.state_dict().items() if name not in frozen}
 
 
-def snapshot(model: nn.Module) -> dict[str, Tensor]:
+def snapshot(model: nn.Module) -> Weights:
     """A copy of the changing weights, for `load_state_dict(..., strict=False)`."""
     return {name: tensor.clone() for name, tensor in changing_weights(model).items()}
 
@@ -96,7 +97,7 @@ def fit(model: Learner, batches: Iterable[Sequence[Tree]], stage: Stage, run: Ru
     run.progress.start(stage.name, stage.steps)
     run.progress.advance(state.step)
     saved_at = time.monotonic()
-    for batch in islice(batches, state.step, stage.steps):
+    for batch in run.updates(islice(batches, state.step, stage.steps), stage):
         run.seed_torch(f"{stage.name}/{state.step}")
         for group, base_rate in zip(optimizer.param_groups, base_rates, strict=True):
             group["lr"] = base_rate * stage.rate(state.step, state.history)
@@ -126,7 +127,13 @@ def fit(model: Learner, batches: Iterable[Sequence[Tree]], stage: Stage, run: Ru
         if state.step == stage.steps or time.monotonic() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
             _save(model, stage, state, run)
             saved_at = time.monotonic()
-    model.load_state_dict(state.best, strict=False)
+    run.choices = {}
+    for criterion in stage.criteria if state.history else ():
+        check = criterion.best(state.history)
+        step = int(check["step"])
+        run.choices[criterion.name] = Choice(step, criterion.merit(check), state.kept[step])
+    if run.choices:
+        model.load_state_dict(run.choices[stage.criteria[0].name].weights, strict=False)
     model.eval()
     run.history[stage.name] = state.history
 
@@ -138,8 +145,8 @@ def _check(model: Learner, stage: Stage, state: _State) -> None:
     check |= {criterion.name: criterion.measure(model.eval()) for criterion in stage.criteria}
     state.history.append(check)
     state.losses.clear()
-    if stage.criteria and stage.criteria[0].best(state.history) is check:
-        state.best = snapshot(model)
+    chosen = {int(criterion.best(state.history)["step"]) for criterion in stage.criteria}
+    state.kept = {step: state.kept.get(step) or snapshot(model) for step in chosen}
     model.load_state_dict(current, strict=False)
     if not state.mean and stage.averages(state.history):
         state.mean = snapshot(model)
@@ -148,11 +155,8 @@ def _check(model: Learner, stage: Stage, state: _State) -> None:
 def _save(model: Learner, stage: Stage, state: _State, run: Run) -> None:
     if not all(tensor.isfinite().all() for tensor in changing_weights(model).values()):
         return
-    parts: dict[str, dict[str, Tensor]] = {
-        "model": changing_weights(model),
-        "best": state.best,
-        "mean": state.mean,
-    }
+    parts = {"model": changing_weights(model), "mean": state.mean}
+    parts |= {f"{_KEPT}{step}": weights for step, weights in state.kept.items()}
     if state.step < stage.steps:
         parts |= {
             str(index): values for index, values in stage.optimizer.state_dict()["state"].items()
@@ -178,12 +182,13 @@ def _resume(model: Learner, stage: Stage, run: Run) -> _State:
     saved = run.restore(stage.name)
     if saved is None:
         return _State()
-    parts: dict[str, dict[str, Any]] = {"model": {}, "best": {}, "mean": {}}
+    parts: dict[str, dict[str, Any]] = {"model": {}, "mean": {}}
     for key, tensor in saved[0].items():
         part, name = key.split("/", 1)
         parts.setdefault(part, {})[name] = tensor
     model.load_state_dict(parts.pop("model"), strict=False)
-    state = _State(**saved[1], best=parts.pop("best"), mean=parts.pop("mean"))
+    kept = {int(part.removeprefix(_KEPT)): parts.pop(part) for part in list(parts) if _KEPT in part}
+    state = _State(**saved[1], kept=kept, mean=parts.pop("mean"))
     moments = {int(index): values for index, values in parts.items()}
     stage.optimizer.load_state_dict(stage.optimizer.state_dict() | {"state": moments})
     return state

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
@@ -23,7 +24,7 @@ from fewparse.training.run import Run
 from fewparse.training.self_training import label
 from fewparse.training.text_only import train_language_model
 from fewparse.trees.substitution import augment
-from fewparse.trees.transforms import convert
+from fewparse.trees.transforms import bare_brackets
 from fewparse.trees.tree import Tree
 
 _WARM_UP_STEPS, _CHECKS = 160, 10
@@ -36,6 +37,8 @@ class PaperSettings(Settings):
     width: Annotated[int, Field(gt=0, multiple_of=2)] = 1024
     layers: PositiveInt = 2
     steps: PositiveInt = 3_000
+    epochs: PositiveFloat | None = None
+    """If set, a stage ends after this many passes over its trees, should that be before `steps`."""
     batch_size: PositiveInt = 32
     learning_rate: PositiveFloat = 5e-5
     vocabulary_size: PositiveInt = 10_000
@@ -55,8 +58,10 @@ EFFORT_SETTINGS: dict[str, dict[str, float]] = {
 }
 
 
-def _plain(trees: Sequence[Tree]) -> list[Tree]:
-    return [replace(tree, tags=None) for tree in convert(trees, labels=False, unaries=False)]
+def _steps(settings: PaperSettings, examples: Sequence[Tree]) -> int:
+    if settings.epochs is None:
+        return settings.steps
+    return min(settings.steps, math.ceil(settings.epochs * len(examples) / settings.batch_size))
 
 
 def hold_out(settings: PaperSettings, data: Data) -> Data:
@@ -73,12 +78,12 @@ def hold_out(settings: PaperSettings, data: Data) -> Data:
 
 def train_as_in_the_paper(settings: PaperSettings, data: Data, run: Run) -> SpanModel:
     """Train on the substituted trees or a teacher's, then afresh on each model's own output."""
-    trees, dev = _plain(data.trees), data.dev
+    trees, dev = list(map(bare_brackets, data.trees)), data.dev
     if any(len(tree) > PartitionedEncoder.most_tokens for tree in (*trees, *dev)):
         raise FewparseError(
             f"the paper's parser takes at most {PartitionedEncoder.most_tokens} words a sentence"
         )
-    sentences = [*data.text, *(tree.words for tree in trees)]
+    sentences = data.text or [tree.words for tree in trees]
     vocabulary = Vocabulary().fitted(sentences, settings.vocabulary_size, min_count=2)
     width, epochs = settings.vector_width, settings.language_model_epochs
     vectors = train_language_model(data.text, vocabulary, width, epochs, run, spelling=False).words
@@ -91,13 +96,14 @@ def train_as_in_the_paper(settings: PaperSettings, data: Data, run: Run) -> Span
         config = SpanConfig([[""]], [], rooted=True, loss="margin", dropout=0, scorer="difference")
         model = SpanModel(config, encoder).to(run.device)
         parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        steps = _steps(settings, examples)
         stage = Stage(
             name,
-            settings.steps,
+            steps,
             torch.optim.Adam(parameters, settings.learning_rate, (0.9, 0.98), eps=1e-9, fused=True),
             lambda step, history: min(1, (step + 1) / _WARM_UP_STEPS),
             criteria=criteria,
-            check_every=max(1, settings.steps // _CHECKS),
+            check_every=max(1, steps // _CHECKS),
         )
         rng = run.random(name)
         fit(
@@ -110,7 +116,7 @@ def train_as_in_the_paper(settings: PaperSettings, data: Data, run: Run) -> Span
 
     def train_student(name: str, predicted: Sequence[Tree]) -> SpanModel:
         """No gold tree is used: the checkpoint is the one that agrees best with the teacher."""
-        usable = [tree for tree in _plain(predicted) if len(tree) <= _LONGEST_TEXT]
+        usable = [bare_brackets(tree) for tree in predicted if len(tree) <= _LONGEST_TEXT]
         count = min(_MOST_HELD_OUT, len(usable) // 20)
         return train(
             name,
@@ -124,11 +130,12 @@ def train_as_in_the_paper(settings: PaperSettings, data: Data, run: Run) -> Span
         )
         model = train("Learning from the trees", pool, [f1_on(dev)] if dev else [])
         run.stages.append(
-            f"{settings.steps:,} updates on {len(pool):,} trees, chosen on {len(dev):,} dev trees"
+            f"{_steps(settings, pool):,} updates on {len(pool):,} trees, "
+            f"chosen on {len(dev):,} dev trees"
         )
     else:
         model = train_student("Learning from the teacher", data.predicted)
-        run.stages.append(f"{settings.steps:,} updates on the teacher's trees")
+        run.stages.append(f"learning from {len(data.predicted):,} predicted trees")
     text = [words for words in data.text if len(words) <= _LONGEST_TEXT][: settings.round_sentences]
     for number in range(1, settings.rounds + 1 if text else 0):
         name = f"Round {number} of {settings.rounds}"

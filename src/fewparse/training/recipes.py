@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
+from fewparse import __version__
 from fewparse.errors import FewparseError
+from fewparse.files import checksum, find_files
+from fewparse.hardware import own_torch_state, reused_memory
 from fewparse.models import MODEL_KINDS, model_class
 from fewparse.models.base import Model
 from fewparse.models.induction.base import InducedModel
@@ -27,6 +32,23 @@ class Recipe:
     train: Callable[[Data, Run], Model]
     needs_trees: bool = True
     prepare: Callable[[Data], Data] = lambda data: data
+    starts_from: str | None = None
+    """The name or path of a pretrained encoder or of word vectors, if the user chose one."""
+
+    @cached_property
+    def signature(self) -> str:
+        """All that decides the result besides the data and the seed."""
+        is_local = self.starts_from and Path(self.starts_from).exists()
+        files = find_files(self.starts_from) if is_local and self.starts_from else []
+        start = [checksum(Path(file)) for file in files] or self.starts_from
+        return json.dumps([__version__, self.name, self.settings.model_dump(), start])
+
+    def follow(self, data: Data, run: Run) -> Model:
+        """Train a model, and put it in the form in which it is saved."""
+        with own_torch_state(run.device), reused_memory():
+            model = self.train(data, run)
+            model.finish()
+        return model
 
 
 def choose_recipe(
@@ -52,6 +74,7 @@ def choose_recipe(
             induction,
             partial(train_unsupervised, kind, induction),
             needs_trees=False,
+            starts_from=getattr(induction, "vectors", None),
         )
     if recipe == "paper":
         published = paper.PaperSettings.checked({**paper.EFFORT_SETTINGS[effort], **values})
@@ -70,5 +93,8 @@ def choose_recipe(
         {**span_encoders.PRETRAINED_EFFORTS[effort], **values}
     )
     return Recipe(
-        "default", settings, partial(span_encoders.train_from_pretrained, encoder, settings)
+        "default",
+        settings,
+        partial(span_encoders.train_from_pretrained, encoder, settings),
+        starts_from=encoder,
     )

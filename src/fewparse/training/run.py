@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import random
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -18,10 +18,28 @@ from torch import Tensor
 
 from fewparse.errors import FewparseError
 from fewparse.files import temporary_sibling
+from fewparse.hardware import choose_device, choose_dtype, choose_int8_levels
+from fewparse.layers.learner import Words
+from fewparse.models.base import Model
 from fewparse.progress import Progress
 from fewparse.trees.reading import read_trees
 from fewparse.trees.tree import Tree
 from fewparse.trees.writing import write_trees
+
+if TYPE_CHECKING:
+    from fewparse.training.criteria import Criterion
+    from fewparse.training.loop import Stage
+
+History = list[dict[str, float]]
+Weights = dict[str, Tensor]
+
+
+class Choice(NamedTuple):
+    """The checkpoint that a criterion prefers. Higher `merit` is better."""
+
+    step: int
+    merit: float
+    weights: Weights
 
 
 @dataclass
@@ -36,13 +54,27 @@ class Run:
     device: torch.device = field(default_factory=lambda: torch.device("cpu"))
     dtype: torch.dtype = torch.float32
     progress: Progress = field(default_factory=Progress)
+    int8_levels: int = 0
     checkpoints: Path | None = None
+    cache: Path | None = None
+    """Where runs leave the stages that other runs can reuse."""
+    criteria: Sequence[Criterion] = ()
+    """Further criteria for an unsupervised parser, so that one run serves several label budgets."""
+    choices: dict[str, Choice] = field(default_factory=dict)
+    """What each criterion chose in the latest stage."""
     pretraining: str | None = None
     sentences_used: int = 0
     stages: list[str] = field(default_factory=list)
     """What was done, for the model card."""
-    history: dict[str, list[dict[str, float]]] = field(default_factory=dict)
+    history: dict[str, History] = field(default_factory=dict)
     """For each stage, the loss and every criterion at each check."""
+
+    @classmethod
+    def on(cls, device: str, precision: str = "auto", **fields: Any) -> Self:
+        """A run on the named device, with the number formats that `precision` asks for."""
+        target = choose_device(device)
+        dtype, levels = choose_dtype(target, precision), choose_int8_levels(target, precision)
+        return cls(device=target, dtype=dtype, int8_levels=levels, **fields)
 
     def random(self, purpose: str) -> random.Random:
         """A generator that depends on nothing but the seed and `purpose`."""
@@ -54,6 +86,19 @@ class Run:
         torch.default_generator.manual_seed(seed)
         if self.device.type != "cpu":
             torch.get_device_module(self.device).manual_seed_all(seed)
+
+    def shared(self, key: str) -> Run:
+        """A run for a stage that depends on `key` alone, and not on this run's seed."""
+        checkpoints = self.cache / key if self.cache else self.checkpoints
+        return replace(self, seed=0, checkpoints=checkpoints)
+
+    def updates(self, batches: Iterable[Sequence[Tree]], stage: Stage) -> Iterable[Sequence[Tree]]:
+        """The batches to learn from. A rehearsal takes only a few."""
+        return batches
+
+    def parse(self, model: Model, sentences: Sequence[Words]) -> list[Tree]:
+        """The model's trees. A rehearsal parses only a few."""
+        return model.parse(sentences, self.progress)
 
     def _file(self, stage: str, suffix: str) -> Path | None:
         name = "".join(letter if letter.isalnum() else "-" for letter in stage)

@@ -20,7 +20,7 @@ def label(teacher: Model, sentences: Sequence[Words], stage: str, run: Run) -> l
 
     def parse() -> list[Tree]:
         run.progress.start(stage, len(sentences))
-        return teacher.parse(sentences, run.progress)
+        return run.parse(teacher, sentences)
 
     return run.trees(stage, parse)
 

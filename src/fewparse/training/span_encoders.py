@@ -23,6 +23,8 @@ ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "FacebookAI/roberta-base", "FacebookAI/x
 
 class PretrainedSettings(FewShotSettings):
     adapter_rank: PositiveInt = 16
+    layer_share: Annotated[float, Field(ge=0.1, le=1)] = 1
+    masking: Fraction = 0
 
 
 class ScratchSettings(FewShotSettings):
@@ -73,7 +75,9 @@ def train_from_pretrained(
         sample = [tree.words for tree in data.trees] + data.text[:1000]
         name = ENGLISH_ENCODER if is_english(sample) else MULTILINGUAL_ENCODER
     run.progress.note(f"Loading the encoder {name} (downloaded on first use)")
-    encoder = PretrainedEncoder(*hub.fetch(name, run.dtype))
+    encoder = PretrainedEncoder(*hub.fetch(name, run.dtype, settings.layer_share))
+    encoder.masked_share = settings.masking
+    encoder.use_int8(run.int8_levels)
     run.pretraining = name
     run.seed_torch("initial weights")
     encoder.adapt(settings.adapter_rank)

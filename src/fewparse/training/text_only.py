@@ -9,15 +9,16 @@ from itertools import chain, groupby
 
 import torch
 
+from fewparse import __version__
 from fewparse.encoders.language_model import LanguageModel
 from fewparse.errors import FewparseError
 from fewparse.layers.learner import TextLearner
 from fewparse.models.induction.base import InducedModel, InductionSettings, RunningTextSettings
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.training.criteria import Criterion, f1_on, surprise_on
-from fewparse.training.data import Words
-from fewparse.training.loop import History, Rate, Stage, fit, warm_up_and_decay
-from fewparse.training.run import Run
+from fewparse.training.data import Words, digest
+from fewparse.training.loop import Rate, Stage, fit, warm_up_and_decay
+from fewparse.training.run import History, Run
 from fewparse.training.running_text import WINDOW, running_batches
 from fewparse.trees.tree import Tree
 
@@ -33,13 +34,21 @@ def train_language_model(
     *,
     spelling: bool,
 ) -> LanguageModel:
-    """Train a language model. With no epochs or no text, its weights stay random."""
+    """Train a language model. With no epochs or no text, its weights stay random.
+
+    It does not depend on the seed, so that the runs of an experiment can share it.
+    """
     name = "Learning a language model"
-    run.seed_torch(name)
+    text = sorted(text)
+    about = [__version__, repr((vocabulary, width, epochs, spelling, run.dtype))]
+    shared = run.shared(digest([*about, *map(" ".join, text)])[:16])
+    shared.random(name).shuffle(text)
+    shared.seed_torch(name)
     model = LanguageModel(vocabulary, width, spelling=spelling).to(run.device)
     if epochs and text:
         schedule = InductionSettings(epochs=epochs, max_length=100, learning_rate=4e-3, clip=1)
-        _fit_text(model, text, schedule, name, run, shortest=1, equal_lengths=False)
+        _fit_text(model, text, schedule, name, shared, shortest=1, equal_lengths=False)
+        run.sentences_used = shared.sentences_used
         run.stages.append(f"a language model, {epochs:g} epochs")
     return model
 
@@ -50,7 +59,8 @@ def train_induced(
     """Train on bare sentences. The checkpoint is chosen by `dev` trees or else without any."""
     criteria = [f1_on(dev)] if dev else []
     name = "Learning from the text"
-    _fit_text(model, text, model.settings, name, run, 2, model.needs_equal_lengths, criteria)
+    equal_lengths = model.needs_equal_lengths
+    _fit_text(model, text, model.settings, name, run, 2, equal_lengths, criteria, run.criteria)
     choice = "dev F1" if dev else f"held-out {model.criterion}"
     run.stages.append(f"{model.settings.epochs:g} epochs on the text, chosen by {choice}")
 
@@ -63,7 +73,8 @@ def _fit_text(
     run: Run,
     shortest: int,
     equal_lengths: bool,
-    criteria: Sequence[Criterion] = (),
+    deciding: Sequence[Criterion] = (),
+    recorded: Sequence[Criterion] = (),
 ) -> None:
     sized = [
         (size, Tree(words))
@@ -106,7 +117,7 @@ def _fit_text(
         _optimizer(model, settings),
         lambda step, history: shares[step] * rate(step, history),
         settings.clip,
-        [*criteria, surprise_on(held_out, model.criterion)],
+        [*deciding, surprise_on(held_out, model.criterion), *recorded],
         check_every=math.ceil(steps / len(epochs)),
         averages=lambda history: (
             settings.schedule == "averaged"

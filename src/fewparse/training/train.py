@@ -9,10 +9,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from fewparse import __version__, storage
+from fewparse import storage
 from fewparse.errors import FewparseError
 from fewparse.files import PathLike
-from fewparse.hardware import choose_device, choose_dtype, own_torch_state, reused_memory
 from fewparse.parser import Parser
 from fewparse.progress import Progress
 from fewparse.settings import read_config
@@ -59,8 +58,7 @@ def train(
         storage.check_destination(output, overwrite=overwrite)
     values = {**(read_config(config, encoding) if config else {}), **(settings or {})}
     chosen = choose_recipe(model, os.fspath(encoder) if encoder else None, recipe, effort, values)
-    target = choose_device(device)
-    run = Run(seed, target, choose_dtype(target, precision), progress or Progress())
+    run = Run.on(device, precision, seed=seed, progress=progress or Progress())
     data = Sources(notation, encoding, tokenized).read(trees, dev, text, teacher, run)
     data = chosen.prepare(data)
     if shared := data.dev_trees_also_trained_on():
@@ -72,15 +70,13 @@ def train(
 
     card = _planned_card(model, chosen, data, run)
     if output is not None:
-        key = digest([__version__, str(encoder), json.dumps(card)])[:16]
+        key = digest([chosen.signature, json.dumps(card)])[:16]
         run.checkpoints = Path(f"{Path(output).resolve()}.checkpoint") / key
         if run.checkpoints.parent.is_file():
             raise FewparseError(f"{run.checkpoints.parent} is in the way of the checkpoints")
         if run.checkpoints.exists():
             run.progress.note(f"Resuming from {run.checkpoints}")
-    with own_torch_state(target), reused_memory():
-        trained = chosen.train(data, run)
-        trained.finish()
+    trained = chosen.follow(data, run)
 
     pretraining = [run.pretraining, (data.teacher or {}).get("pretraining")]
     card["pretraining"] = ", ".join(dict.fromkeys(filter(None, pretraining))) or None
@@ -127,5 +123,6 @@ def _planned_card(model: str, recipe: Recipe, data: Data, run: Run) -> dict[str,
             "seed": run.seed,
             "device": str(run.device),
             "precision": str(run.dtype).removeprefix("torch."),
+            "int8": bool(run.int8_levels),
         },
     }

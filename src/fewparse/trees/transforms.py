@@ -69,6 +69,11 @@ def drop_labels(tree: Tree) -> Tree:
     return replace(tree, spans=tuple(Span(start, end) for start, end, _ in tree.spans))
 
 
+def bare_brackets(tree: Tree) -> Tree:
+    """All that an unsupervised parser is tuned on: no labels, tags or unary chains."""
+    return Tree(tree.words, tuple(Span(start, end) for start, end in chains(tree)))
+
+
 def binarize(tree: Tree, direction: Literal["left", "right"] = "right") -> Tree:
     """Add phrases, labelled like `@NP`, until none has more than two children."""
     added: list[Span] = []

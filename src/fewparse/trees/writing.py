@@ -14,7 +14,7 @@ from fewparse.trees.tree import Tree
 
 # Past this depth, indentation would make the output quadratic in size.
 _DEEPEST_INDENT = 60
-_LATEX_ESCAPES = str.maketrans(
+LATEX_ESCAPES = str.maketrans(
     {mark: f"\\{mark}" for mark in "#$%&_{}"}
     | {
         "\\": r"\textbackslash{}",
@@ -77,7 +77,7 @@ def _unlabeled(tree: Tree, *, brackets: str) -> str:
 def _latex(tree: Tree) -> str:
     # Braces keep forest from reading commas, equals signs and square brackets as its own syntax.
     def node(text: str) -> str:
-        return "[{" + text.translate(_LATEX_ESCAPES) + "}"
+        return "[{" + text.translate(LATEX_ESCAPES) + "}"
 
     leaves = [node(word) + "]" for word in tree.words]
     if tree.tags:

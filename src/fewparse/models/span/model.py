@@ -140,6 +140,9 @@ class SpanModel(Model):
     def size(self, words: Words) -> int:
         return self.encoder.size(words)
 
+    def use_int8(self, levels: int) -> None:
+        self.encoder.use_int8(levels)
+
     def finish(self) -> None:
         self.encoder.finish()
 

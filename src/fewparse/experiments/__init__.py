@@ -1,0 +1,1 @@
+"""Fair comparisons: trials, selection under a label budget, and reports."""

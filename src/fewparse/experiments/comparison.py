@@ -1,0 +1,163 @@
+"""`fewparse.compare`: the paper's two protocols as one call."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from fewparse.errors import FewparseError
+from fewparse.experiments import report
+from fewparse.experiments.corpus import assemble
+from fewparse.experiments.ledger import Ledger
+from fewparse.experiments.results import Results, aligned
+from fewparse.experiments.running import Machines, conclude
+from fewparse.experiments.specification import Experiment, SelfTraining, System
+from fewparse.experiments.study import Study
+from fewparse.experiments.trial import Method
+from fewparse.files import PathLike, find_files
+from fewparse.models import MODEL_KINDS
+from fewparse.progress import Progress
+from fewparse.text.sentences import TextSource
+from fewparse.training.data import Sources
+from fewparse.trees.reading import TreeReader, TreeSource
+
+PAPER_MODELS = ("prpn", "on-lstm", "diora", "compound-pcfg")
+_SEEDS = {"quick": 2, "standard": 3, "thorough": 5}
+
+
+def compare(
+    *,
+    test: TreeSource,
+    output: PathLike,
+    labeled: TreeSource | None = None,
+    text: TextSource | None = None,
+    systems: Mapping[str, TreeSource | Sequence[TreeSource]] | None = None,
+    models: Sequence[str] = (),
+    pretraining: Mapping[str, str] | None = None,
+    effort: str = "standard",
+    recipe: str | None = None,
+    encoder: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seeds: int | None = None,
+    convention: str = "default",
+    tokenized: bool = False,
+    notation: str | None = None,
+    encoding: str = "utf-8",
+    scheduler: str | None = None,
+    workers: int | None = None,
+    threads: int = 1,
+    device: str = "auto",
+    progress: Progress | None = None,
+) -> Results:
+    """Compare parsers with few-shot parsers trained on the `labeled` trees that they were tuned on.
+
+    `systems` maps a name to predictions for the `test` sentences: one file or list of trees for
+    each seed. `models` names built-in unsupervised parsers to train. Without `labeled`, those are
+    chosen without trees, and everything is tested against the best trivial trees.
+    `encoder="scratch"` leaves out the pretrained parser. Each of `settings` goes to every trained
+    system that has it. The report goes into the folder `output`, and a second call resumes.
+    """
+    report.check_destination(Path(output))
+    reader = TreeReader(notation, encoding, only_if_ambiguous=True)
+    gold = list(reader.locate(test, "<test>"))
+    trees = [] if labeled is None else list(reader.stream(labeled))
+    if labeled is not None and not trees:
+        raise FewparseError("there are no labelled trees in what was given")
+    predictions = {
+        name: [aligned(gold, reader.locate(run, name)) for run in _runs(runs)]
+        for name, runs in (systems or {}).items()
+    }
+    if unknown := sorted((pretraining or {}).keys() - predictions.keys()):
+        raise FewparseError(f"the pretraining of {unknown[0]!r} is given, but not its predictions")
+
+    unsupervised = [kind for kind in MODEL_KINDS if kind != "span"]
+    if unknown := [name for name in models if name not in unsupervised]:
+        raise FewparseError(
+            f"{unknown[0]!r} is not one of the built-in models ({', '.join(unsupervised)}). "
+            "Give your own system as NAME=FILE"
+        )
+    names = models or (() if trees or predictions else PAPER_MODELS)
+    trained = [System(name=name, model=name, recipe=recipe) for name in dict.fromkeys(names)]
+    if trees:
+        trained += _few_shot(recipe, encoder and os.fspath(encoder), has_text=text is not None)
+    given = [
+        System(
+            name=name, predictions=[name], pretraining=(pretraining or {}).get(name, "not stated")
+        )
+        for name in predictions
+    ]
+    experiment = Experiment.checked(
+        {
+            "title": f"Comparison with {len(trees):,} labelled trees",
+            "convention": convention,
+            "budgets": [len(trees)],
+            "seeds": seeds or _SEEDS.get(effort, 1),
+            "system": given + _with_settings(trained, effort, settings or {}),
+        }
+    )
+    experiment.check()
+    corpus = assemble(experiment, trees, text, gold, Sources(None, encoding, tokenized))
+    machines = Machines(scheduler, workers, threads, device, progress or Progress())
+    ledger = Ledger(Path(output, "trials"))
+    return conclude(Study(experiment, corpus), gold, predictions, machines, Path(output), ledger)
+
+
+def _runs(given: Any) -> list[TreeSource]:
+    """Each file is a run, and so is each list of trees."""
+    items = [given] if isinstance(given, str | os.PathLike) else list(given)
+    if not all(
+        isinstance(item, str | os.PathLike) or type(item) in (list, tuple) for item in items
+    ):
+        return [items]
+    if not items:
+        raise FewparseError("a system has no predictions")
+    return [
+        run
+        for item in items
+        for run in ([item] if type(item) in (list, tuple) else find_files(item))
+    ]
+
+
+def _few_shot(recipe: str | None, encoder: str | None, has_text: bool) -> list[System]:
+    alone: dict[str, Any] = {"rounds": 0}
+    if recipe == "paper":
+        steps = SelfTraining(steps=[0, 5]) if has_text else None
+        plain = alone | {"pool_size": 0, "epochs": 100}
+        systems = [
+            System(name="few-shot", recipe=recipe, settings=plain),
+            System(name="few-shot + SUB", recipe=recipe, settings=alone, self_training=steps),
+        ]
+    else:
+        alone |= {"teachers": 1}
+        variants = {"few-shot": alone | {"substitution": 0}, "few-shot + SUB": alone}
+        variants |= {"few-shot + SUB + ST": {}} if has_text else {}
+        systems = [
+            System(name=name, encoder="scratch", recipe=recipe, settings=values)
+            for name, values in variants.items()
+        ]
+    systems[-1] = systems[-1].model_copy(update={"baseline": True})
+    if encoder != "scratch":
+        systems.append(System(name="few-shot, pretrained", encoder=encoder, labels=True))
+    return systems
+
+
+def _with_settings(systems: list[System], effort: str, values: Mapping[str, Any]) -> list[System]:
+    """What makes a system the one that its name says is not the user's to override."""
+    unused, changed = set(values), []
+    for system in systems:
+        recipe = Method(system.model, system.encoder, system.recipe, effort, {}).choose()
+        own = {
+            key: value for key, value in values.items() if key in type(recipe.settings).model_fields
+        }
+        unused -= own.keys()
+        update: dict[str, Any] = {"effort": effort, "settings": own | system.settings}
+        if system.self_training:
+            student = Method("span", None, "paper", effort, own).choose().settings.model_dump()
+            steps = [0, student["rounds"]]
+            update["self_training"] = SelfTraining(steps=steps, settings=student)
+        changed.append(system.model_copy(update=update))
+    if unused:
+        raise FewparseError(f"none of the trained systems has the setting {min(unused)!r}")
+    return changed

@@ -1,0 +1,56 @@
+"""The outcomes of finished trials, one file for each, which is what lets a rerun resume."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, as_completed
+from pathlib import Path
+
+from fewparse.experiments.trial import Outcome, Trial
+from fewparse.files import open_output
+from fewparse.progress import Progress
+
+Submit = Callable[[Trial], Future[Outcome]]
+
+
+class Ledger:
+    """A failure is not stored, so the next run tries that trial again."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.failures: dict[str, str] = {}
+        self.seconds: dict[str, float] = {}
+
+    def find(self, trial: Trial) -> Outcome | None:
+        """The stored outcome. One that a power cut left unreadable counts as not done."""
+        try:
+            outcome: Outcome = json.loads((self.folder / f"{trial.key}.json").read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+        return outcome
+
+    def perform(
+        self, submit: Submit, progress: Progress, stage: str, trials: Sequence[Trial]
+    ) -> dict[str, Outcome]:
+        """Run the trials that are not done yet, and return the outcomes of all that succeeded."""
+        distinct = {trial.key: trial for trial in trials}
+        outcomes = {key: found for key, trial in distinct.items() if (found := self.find(trial))}
+        running = {submit(trial): trial for key, trial in distinct.items() if key not in outcomes}
+        if distinct:
+            progress.start(stage, len(distinct))
+            progress.advance(len(outcomes))
+        for future in as_completed(running):
+            trial, lost = running[future], future.exception()
+            outcome = {"error": str(lost)} if lost else future.result()
+            if "error" in outcome:
+                self.failures[trial.title] = outcome["error"]
+                progress.note(f"Failed: {trial.title}: {outcome['error']}")
+            else:
+                with open_output(self.folder / f"{trial.key}.json") as file:
+                    file.write(json.dumps({"trial": trial.title} | outcome, separators=(",", ":")))
+                outcomes[trial.key] = outcome
+                progress.note(f"Done in {outcome['seconds']:,.0f} s: {trial.title}")
+            progress.advance()
+        self.seconds |= {key: outcome["seconds"] for key, outcome in outcomes.items()}
+        return outcomes

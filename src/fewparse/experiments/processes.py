@@ -1,0 +1,109 @@
+"""Workers on this machine.
+
+A `ProcessPoolExecutor` fails all its jobs when one process dies, and reruns the caller's script in
+each. These are plain child processes, and one that dies is replaced.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import torch
+
+from fewparse.errors import FewparseError
+from fewparse.experiments.ledger import Submit
+from fewparse.experiments.trial import Outcome, Trial, attempt
+from fewparse.hardware import choose_device
+
+# Each worker can take 3 GB, so more are for the user to ask for.
+_MOST_BY_DEFAULT = 4
+
+
+def worker_devices(device: str, count: int | None, threads: int) -> list[str]:
+    """The device of each worker. By default there is one for each GPU, or else for each core."""
+    target = choose_device(device)
+    if target.type == "cuda" and target.index is None:
+        cards = torch.cuda.device_count()
+        return [f"cuda:{number % cards}" for number in range(count or cards)]
+    cores = torch.get_num_threads() // threads if target.type == "cpu" else 1
+    return [str(target)] * (count or max(1, min(cores, _MOST_BY_DEFAULT)))
+
+
+class _Worker:
+    def __init__(self, device: str, threads: int) -> None:
+        self._device, self._threads = device, threads
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def attempt(self, trial: Trial, workspace: Path) -> Outcome:
+        if self._process is None:
+            limits = dict.fromkeys(("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"), str(self._threads))
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ | limits | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            )
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests is not None and replies is not None  # noqa: PT018
+        try:
+            pickle.dump((trial, workspace, self._device, self._threads), requests)
+            requests.flush()
+            outcome: Outcome = pickle.load(replies)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            self.stop()
+            raise FewparseError("its process was killed, perhaps for lack of memory") from None
+        return outcome
+
+    def stop(self) -> None:
+        process, self._process = self._process, None
+        if process is not None:
+            with suppress(OSError), process:
+                process.kill()
+
+
+@contextmanager
+def local_workers(devices: list[str], threads: int, workspace: Path) -> Iterator[Submit]:
+    """Give a function that starts a trial. Processes start when they are first needed."""
+    workers = [_Worker(device, threads) for device in devices]
+    idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
+    for worker in workers:
+        idle.put(worker)
+
+    def run(trial: Trial) -> Outcome:
+        worker = idle.get()
+        try:
+            return worker.attempt(trial, workspace)
+        finally:
+            idle.put(worker)
+
+    pool = ThreadPoolExecutor(len(workers))
+    try:
+        yield lambda trial: pool.submit(run, trial)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        for worker in workers:
+            worker.stop()
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Whatever a library prints must not get into the replies.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            pickle.dump(attempt(*pickle.load(sys.stdin.buffer)), replies)
+            replies.flush()
+
+
+if __name__ == "__main__":
+    _serve()

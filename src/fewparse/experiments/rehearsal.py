@@ -1,0 +1,126 @@
+"""`--dry-run`: the trials of an experiment, timed by a few updates of each kind."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import cycle, groupby, islice
+
+from fewparse.experiments.ledger import Ledger
+from fewparse.experiments.trial import OWN, Outcome, Trial, perform
+from fewparse.hardware import torch_threads
+from fewparse.layers.learner import Words
+from fewparse.models.base import Model
+from fewparse.progress import Progress
+from fewparse.training.loop import Stage
+from fewparse.training.run import Run
+from fewparse.trees.tree import Tree
+
+_SECONDS_FOR_A_STAGE, _SENTENCES_PARSED = 1.0, 24
+
+
+@dataclass(frozen=True)
+class PlannedTrial:
+    """A trial, and the estimated seconds that it has left: 0 if it is done."""
+
+    stage: str
+    title: str
+    seconds: float
+
+
+@dataclass
+class _Skipped:
+    """The work that rehearsals left out."""
+
+    seconds: float = 0
+    checked_sentences: int = 0
+    parsing_seconds: float = 0
+    shared: dict[str, _Skipped] = field(default_factory=dict)
+
+
+@dataclass
+class _Rehearsal(Run):
+    skipped: _Skipped = field(default_factory=_Skipped)
+
+    def shared(self, key: str) -> Run:
+        self.skipped.shared[key] = _Skipped()
+        return replace(self, skipped=self.skipped.shared[key])
+
+    def updates(self, batches: Iterable[Sequence[Tree]], stage: Stage) -> Iterator[Sequence[Tree]]:
+        # The first update is slow and is not timed. Stopping before a check spares its parsing.
+        between_checks = stage.check_every or stage.steps
+        times = []
+        for batch in islice(batches, between_checks - 1):
+            yield batch
+            times.append(time.monotonic())
+            if len(times) > 2 and times[-1] - times[0] > _SECONDS_FOR_A_STAGE:
+                break
+        if len(times) > 1:
+            each = (times[-1] - times[0]) / (len(times) - 1)
+            self.skipped.seconds += each * (stage.steps - len(times))
+        trees = sum(criterion.labeled_trees for criterion in stage.criteria)
+        self.skipped.checked_sentences += trees * math.ceil(stage.steps / between_checks)
+
+    def parse(self, model: Model, sentences: Sequence[Words]) -> list[Tree]:
+        sample = sentences[:: max(1, len(sentences) // _SENTENCES_PARSED)]
+        model.parse(sample[:1])
+        started = time.monotonic()
+        trees = model.parse(sample)
+        self.skipped.parsing_seconds = (time.monotonic() - started) / max(1, len(sample))
+        self.skipped.seconds += self.skipped.parsing_seconds * (len(sentences) - len(sample))
+        return list(islice(cycle(trees), len(sentences)))
+
+
+class Planner:
+    """Stands in for the workers. Until a grid is done, its first settings stand for its winners."""
+
+    def __init__(self, ledger: Ledger, device: str, threads: int, progress: Progress) -> None:
+        self.trials: list[PlannedTrial] = []
+        self._ledger, self._threads, self._progress = ledger, threads, progress
+        self._device = device
+        self._shared: set[str] = set()
+        self._estimates: dict[str, float] = {}
+
+    def perform(self, stage: str, trials: Sequence[Trial]) -> dict[str, Outcome]:
+        outcomes = {}
+        # Stand-in trees make the students of different teachers look alike, so titles count too.
+        distinct = {(trial.key, trial.predicted.count and trial.title): trial for trial in trials}
+        for _, alike in groupby(distinct.values(), key=_kind):
+            group = list(alike)
+            for trial in group:
+                found = self._ledger.find(trial)
+                seconds = 0.0 if found else self._estimate(stage, group[len(group) // 2])
+                self.trials.append(PlannedTrial(stage, trial.title, seconds))
+                outcomes[trial.key] = found or _stand_in(trial)
+        return outcomes
+
+    def _estimate(self, stage: str, trial: Trial) -> float:
+        """The seconds of a trial like this one. The first to need a shared stage pays for it."""
+        kind = repr((bool(trial.predicted.count) or stage, _kind(trial)))
+        if kind in self._estimates:
+            return self._estimates[kind]
+        self._progress.note(f"Timing a few updates of {trial.title}")
+        run = _Rehearsal.on(self._device)
+        with torch_threads(self._threads):
+            seconds = perform(trial, run)["seconds"]
+        skipped = run.skipped
+        seconds += skipped.seconds + skipped.checked_sentences * skipped.parsing_seconds
+        self._estimates[kind] = seconds
+        new = skipped.shared.keys() - self._shared
+        self._shared |= new
+        return float(seconds + sum(skipped.shared[key].seconds for key in new))
+
+
+def _kind(trial: Trial) -> tuple[str, int]:
+    return "student" if trial.predicted.count else trial.title.split(",")[0], trial.trees.count
+
+
+def _stand_in(trial: Trial) -> Outcome:
+    def choice(name: str) -> Outcome:
+        requests = trial.requests.get(name, {}).items()
+        flat = {part: [[(0, len(tree), "")] for tree in asked.trees()] for part, asked in requests}
+        return {"merit": 0, "parses": flat}
+
+    return {"choices": {name: choice(name) for name in (OWN, *trial.criteria)}}

@@ -1,0 +1,105 @@
+"""The files that an experiment leaves."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader
+
+from fewparse.errors import FewparseError
+from fewparse.experiments import plots, tables
+from fewparse.experiments.results import FORMAT_VERSION, Entry, Results
+from fewparse.files import open_output
+from fewparse.scoring.differences import worst_first
+from fewparse.trees.drawing.figure import LEGEND, MARK_SIGNS, Figure
+from fewparse.trees.drawing.svg import MARK_COLOURS, svg
+from fewparse.trees.transforms import drop_labels
+from fewparse.trees.tree import Tree
+
+RESULTS, REPORT = "results.json", "report.html"
+_TABLES = {"table": tables.full_table, "budgets": tables.budget_table}
+_EXAMPLES, _EXAMPLE_LENGTH = 3, 11
+
+
+def check_destination(folder: Path) -> None:
+    """Raise now if the report would replace files that no experiment wrote."""
+    if folder.exists() and not folder.is_dir():
+        raise FewparseError(f"{folder} is a file; give a folder for the results")
+    names = [
+        RESULTS,
+        REPORT,
+        *(f"{name}.{suffix}" for name in _TABLES for suffix in tables.WRITERS),
+    ]
+    present = [folder / name for name in names if (folder / name).exists()]
+    try:
+        earlier = json.loads((folder / RESULTS).read_bytes())
+        is_ours = "fewparse" in earlier and earlier["format"] <= FORMAT_VERSION
+    except (OSError, ValueError, TypeError, KeyError):
+        is_ours = False
+    if present and not is_ours:
+        raise FewparseError(f"{present[0]} would be replaced; choose another output folder")
+
+
+def write_report(
+    results: Results, entries: Sequence[Entry], gold: Sequence[Tree], folder: Path
+) -> None:
+    """Write the results, the tables and the page. Only the page quotes the test sentences."""
+    files = {RESULTS: json.dumps(results.to_dict(), ensure_ascii=False, indent=1)}
+    made = {name: make(results) for name, make in _TABLES.items()}
+    for name, table in made.items():
+        files |= {f"{name}.{suffix}": write(table) for suffix, write in tables.WRITERS.items()}
+    environment = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
+    files[REPORT] = environment.get_template(REPORT).render(
+        results=results,
+        tables=made,
+        has_budgets=len({row.labeled_trees for row in results.systems} - {0}) > 1,
+        budget_plot=plots.budget_plot(results),
+        learning_curves=plots.learning_curves(results),
+        choices=_choices(results),
+        examples=_examples(results, entries, gold),
+        legend=[(MARK_COLOURS["wrong"], f"{MARK_SIGNS['wrong']} {LEGEND['wrong']}")],
+    )
+    for name, text in files.items():
+        with open_output(folder / name) as file:
+            print(text, file=file)
+
+
+def _choices(results: Results) -> tables.Table:
+    rows = [
+        [
+            tables.line_name(row, results),
+            ", ".join(f"{key} = {value}" for key, value in run["settings"].items()),
+            run["criterion"] or "last update",
+            *map(str, (row.labeled_trees, run["subset"], run["seed"], run["step"])),
+            f"{run['f1']:.1f}",
+        ]
+        for row in results.systems
+        for run in row.runs
+        if "settings" in run
+    ]
+    header = ["System", "Settings", "Checkpoint by", "Trees", "Subset", "Seed", "Update", "F1"]
+    return tables.Table(header, rows, text_columns=3)
+
+
+def _examples(
+    results: Results, entries: Sequence[Entry], gold: Sequence[Tree]
+) -> list[tuple[str, list[str]]]:
+    """Sentences chosen by length alone, as each system's first run at its largest budget has them."""
+    shown = {
+        tables.line_name(entry.row, results): entry
+        for entry in entries
+        if entry.row.kind not in ("trivial", "upper bound")
+    }
+    examples = []
+    nearest = sorted(range(len(gold)), key=lambda index: abs(len(gold[index]) - _EXAMPLE_LENGTH))
+    for index in nearest[:_EXAMPLES]:
+        pictures = [svg([Figure(gold[index], "Gold")])]
+        for name, entry in shown.items():
+            pair = (drop_labels(gold[index]), drop_labels(entry.trees[0][index]))
+            figure = worst_first([pair])[0][1]
+            caption = f"{name}, {entry.row.labeled_trees:,} trees"
+            pictures.append(svg([Figure(figure.tree, caption, figure.marks)]))
+        examples.append((" ".join(gold[index].words), pictures))
+    return examples

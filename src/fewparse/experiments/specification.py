@@ -1,0 +1,177 @@
+"""What an experiment file says."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import product
+from math import prod
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from fewparse.errors import FewparseError, InputError
+from fewparse.files import PathLike
+from fewparse.scoring.conventions import find_convention
+from fewparse.settings import Settings, read_config
+
+MOST_GRID_POINTS, MOST_REPEATS = 10_000, 100
+
+Repeats = Annotated[int, Field(gt=0, le=MOST_REPEATS)]
+Values = dict[str, Any]
+
+
+class Source(Settings):
+    """Some trees or sentences. A bare string in the file is `files`."""
+
+    files: str | list[str]
+    sections: str | None = None
+    """Of the Wall Street Journal, such as `02-21`."""
+    skip: NonNegativeInt = 0
+    count: PositiveInt | None = None
+    notation: str | None = None
+    encoding: str = "utf-8"
+    from_trees: bool = False
+    """For text: the files hold trees, of which only the words are read."""
+    tokenized: bool = False
+
+
+class SelfTraining(Settings):
+    """The paper's self-training: each step is a fresh span parser on the last one's trees."""
+
+    steps: Annotated[list[NonNegativeInt], Field(min_length=1)]
+    """The numbers of steps to report."""
+    budgets: list[NonNegativeInt] | None = None
+    seeds: Repeats | None = None
+    sentences: PositiveInt = 50_000
+    max_length: PositiveInt = 100
+    settings: Values = Field(default_factory=dict)
+    """The student's, for `--recipe paper`."""
+
+
+class System(Settings):
+    """A parser to train, or someone's predictions. `None` takes the experiment's value."""
+
+    name: Annotated[str, Field(min_length=1)]
+    model: str = "span"
+    recipe: str | None = None
+    encoder: str | None = None
+    effort: str = "standard"
+    settings: Values = Field(default_factory=dict)
+    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
+    grid_settings: Values = Field(default_factory=dict)
+    """What makes the grid's runs short."""
+    grid_seeds: Repeats = 1
+    label_free_criterion: Literal["own", "agreement"] = "own"
+    budgets: list[NonNegativeInt] | None = None
+    seeds: Repeats | None = None
+    labels: bool = False
+    """Whether a span parser sees labels and tags, which unsupervised parsers never use."""
+    substituted_text: NonNegativeInt = 0
+    """Sentences made from the budget's trees and added to the text."""
+    self_training: SelfTraining | None = None
+    baseline: bool = False
+    """Whether this is the fair baseline, against which the others are tested."""
+    predictions: list[str] = Field(default_factory=list)
+    pretraining: str = "not stated"
+    """What the system behind `predictions` used."""
+
+    @property
+    def learns_from_trees(self) -> bool:
+        return self.model == "span" and not self.predictions
+
+    def grid_points(self) -> list[Values]:
+        """Every combination of the grid's values. No grid has one, which is empty."""
+        if prod(map(len, self.grid.values())) > MOST_GRID_POINTS:
+            raise FewparseError(f"the grid has more than {MOST_GRID_POINTS:,} combinations")
+        return [dict(zip(self.grid, point, strict=True)) for point in product(*self.grid.values())]
+
+
+class Experiment(Settings):
+    """Systems, and the label budgets, subsets, seeds and vocabulary sizes to run them with."""
+
+    title: str = "Experiment"
+    convention: str = "default"
+    budgets: Annotated[list[NonNegativeInt], Field(min_length=1)] = Field(default=[0])
+    seeds: Repeats = 3
+    subsets: Repeats | Literal["one-per-seed"] = 1
+    vocabulary_sizes: list[PositiveInt] = Field(default_factory=list)
+    tune_each_vocabulary: bool = True
+    """If not, the settings chosen at the first size serve for all."""
+    labeled: Source | None = None
+    text: Source | None = None
+    test: Source | None = None
+    system: list[System] = Field(default_factory=list)
+
+    def budgets_of(self, system: System) -> list[int]:
+        """A system that needs trees has no run at a budget of none."""
+        needs_trees = system.learns_from_trees or system.substituted_text
+        return sorted({size for size in system.budgets or self.budgets if size or not needs_trees})
+
+    def check(self) -> None:
+        """Raise if the parts do not fit together."""
+        find_convention(self.convention)
+        for name, count in Counter(system.name for system in self.system).items():
+            if count > 1:
+                raise FewparseError(f"{count} systems are named {name!r}")
+        if sum(system.baseline for system in self.system) > 1:
+            raise FewparseError("only one system can be the baseline")
+        for system in self.system:
+            with about(f"system {system.name!r}"):
+                self._check_system(system)
+
+    def _check_system(self, system: System) -> None:
+        budgets = self.budgets_of(system)
+        if not budgets:
+            raise FewparseError("it needs trees, so it needs a budget above 0")
+        if system.predictions and len(budgets) > 1:
+            raise FewparseError("say how many trees it was tuned on, as in budgets = [55]")
+        if system.label_free_criterion == "agreement" and system.grid_seeds < 2:
+            raise FewparseError("agreement between seeds needs grid_seeds of 2 or more")
+        if "vocabulary_size" in system.grid and 0 in budgets:
+            raise FewparseError(
+                "perplexities of different vocabularies cannot be compared; use vocabulary_sizes"
+            )
+        if system.self_training and not set(system.self_training.budgets or ()) <= set(budgets):
+            raise FewparseError(f"the budgets of self_training must be among {budgets}")
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Say what an error is about, unless it names its own file and line."""
+    try:
+        yield
+    except InputError:
+        raise
+    except FewparseError as error:
+        raise FewparseError(f"{subject}: {error}") from None
+
+
+def read_experiment(path: PathLike) -> Experiment:
+    """Read and check an experiment file."""
+    values = read_config(path)
+    with about(path):
+        for role in ("labeled", "text", "test"):
+            if role in values:
+                with about(role):
+                    given = values[role]
+                    values[role] = Source.checked(
+                        given if isinstance(given, dict) else {"files": given}
+                    )
+        tables = values.get("system")
+        if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+            raise FewparseError("name each system in a table that starts with [[system]]")
+        experiment = Experiment.checked(values | {"system": list(map(_system, tables))})
+        if experiment.test is None:
+            raise FewparseError('name the test trees, as in test = "test.trees"')
+        experiment.check()
+    return experiment
+
+
+def _system(table: Mapping[str, Any]) -> System:
+    values = {"name": table.get("model"), **table} if "model" in table else dict(table)
+    with about(f"system {values.get('name', '')!r}"):
+        if isinstance(values.get("self_training"), dict):
+            values["self_training"] = SelfTraining.checked(values["self_training"])
+        return System.checked(values)

@@ -1,0 +1,174 @@
+"""One training run as a function of its settings and data. No test tree has a way in."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import shutil
+import threading
+import time
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from fewparse.errors import FewparseError
+from fewparse.hardware import torch_threads
+from fewparse.layers.learner import TextLearner
+from fewparse.training.criteria import evaluate, f1_on
+from fewparse.training.data import Sources, Words, digest
+from fewparse.training.recipes import Recipe, choose_recipe
+from fewparse.training.run import Choice, Run
+from fewparse.trees.tree import Tree, make_span
+
+OWN = "own"
+"""The criterion that a model brings: its loss on held-out text, or a span parser's dev F1."""
+
+Outcome = dict[str, Any]
+"""What a trial found, as JSON: its `choices` by criterion, or else an `error`."""
+
+# Torch's random state belongs to the process, so two trials in one would disturb each other.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True, repr=False)
+class Packed:
+    """Trees or bare sentences, hashed and compressed once for all the trials that carry them."""
+
+    content: bytes
+    sha256: str
+    count: int
+
+    @classmethod
+    def of(cls, items: Iterable[Tree | Words]) -> Packed:
+        trees = (item if isinstance(item, Tree) else Tree(item) for item in items)
+        rows = [(tree.words, tree.spans, tree.tags) for tree in trees]
+        text = json.dumps(rows).encode()
+        return cls(zlib.compress(text, 1), hashlib.sha256(text).hexdigest(), len(rows))
+
+    def trees(self) -> list[Tree]:
+        return [
+            Tree(tuple(words), tuple(map(make_span, spans)), tags and tuple(tags))
+            for words, spans, tags in json.loads(zlib.decompress(self.content))
+        ]
+
+    def __repr__(self) -> str:
+        return self.sha256
+
+
+NOTHING = Packed.of([])
+
+
+@dataclass(frozen=True)
+class Method:
+    """The options of `fewparse.train` that choose a recipe."""
+
+    model: str
+    encoder: str | None
+    recipe: str | None
+    effort: str
+    settings: Mapping[str, Any]
+
+    def choose(self) -> Recipe:
+        return choose_recipe(self.model, self.encoder, self.recipe, self.effort, self.settings)
+
+    @cached_property
+    def signature(self) -> str:
+        return f"{self.model} {self.choose().signature}"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What to train on, which criteria to record, and what each one's checkpoint must parse."""
+
+    title: str
+    method: Method
+    seed: int
+    text: Packed
+    trees: Packed = NOTHING
+    dev: Packed = NOTHING
+    predicted: Packed = NOTHING
+    criteria: Mapping[str, Packed] = field(default_factory=dict)
+    requests: Mapping[str, Mapping[str, Packed]] = field(default_factory=dict)
+
+    @cached_property
+    def key(self) -> str:
+        """Trials with the same key have the same outcome."""
+        data = [self.seed, self.text, self.trees, self.dev, self.predicted]
+        asked = json.dumps([data, self.criteria, self.requests], default=repr, sort_keys=True)
+        return digest([self.method.signature, asked])[:24]
+
+
+def parses(outcome: Outcome, criterion: str, part: str, sentences: Sequence[Words]) -> list[Tree]:
+    """The trees that a criterion's checkpoint gave for a request."""
+    found = outcome["choices"][criterion]["parses"][part]
+    return [
+        Tree(words, tuple(map(make_span, spans)))
+        for words, spans in zip(sentences, found, strict=True)
+    ]
+
+
+def perform(trial: Trial, run: Run) -> Outcome:
+    """Train, let each criterion choose its checkpoint, and parse what was asked of that."""
+    started = time.monotonic()
+    recipe = trial.method.choose()
+    parts = (trial.trees, trial.dev, trial.text, trial.predicted)
+    trees, dev, text, predicted = (part.trees() or None for part in parts)
+    data = recipe.prepare(Sources(None, "utf-8", True).read(trees, dev, text, predicted, run))
+    run.criteria = [f1_on(gold.trees(), name) for name, gold in trial.criteria.items()]
+    model = recipe.follow(data, run)
+
+    history = next(reversed(run.history.values()))
+    own = model.criterion if isinstance(model, TextLearner) else "dev F1"
+    if isinstance(model, TextLearner):
+        choices = {OWN if name == own else name: choice for name, choice in run.choices.items()}
+    else:
+        merit = evaluate(model, data.dev).unlabeled.f1 if data.dev else 0.0
+        step = next((choice.step for choice in run.choices.values()), None)
+        choices = {OWN: Choice(step or int(history[-1]["step"] if history else 0), merit, {})}
+
+    parsed: dict[tuple[int, str], list[Any]] = {}
+    found = {}
+    for name in (OWN, *trial.criteria):
+        choice, requests = choices.get(name, Choice(0, 0.0, {})), trial.requests.get(name, {})
+        model.load_state_dict(choice.weights, strict=False)
+        for part, sentences in requests.items():
+            if (choice.step, part) not in parsed:
+                words = [sentence.words for sentence in sentences.trees()]
+                parsed[choice.step, part] = [tree.spans for tree in run.parse(model, words)]
+        measure = own if name == OWN else name
+        found[name] = {
+            "criterion": measure,
+            "step": choice.step,
+            "merit": choice.merit,
+            "curve": [[check["step"], check[measure]] for check in history if measure in check],
+            "parses": {part: parsed[choice.step, part] for part in requests},
+        }
+    return {"choices": found, "pretraining": run.pretraining, "seconds": time.monotonic() - started}
+
+
+def attempt(trial: Trial, workspace: Path, device: str, threads: int) -> Outcome:
+    """Perform a trial in a worker. A failure is an outcome too, so that it costs only itself."""
+    # How sums are split among threads decides how they round, so their number is fixed.
+    with _ONE_AT_A_TIME, torch_threads(threads):
+        try:
+            _check_installation(trial.method)
+            run = Run.on(device, seed=trial.seed, cache=workspace / "shared")
+            run.checkpoints = workspace / trial.key
+            outcome = perform(trial, run)
+        except FewparseError as error:
+            return {"error": str(error)}
+        except Exception as error:
+            return {"error": f"{type(error).__name__}: {error}"}
+    shutil.rmtree(run.checkpoints, ignore_errors=True)
+    return outcome
+
+
+def _check_installation(method: Method) -> None:
+    """The signature came with the trial, from the machine that planned it."""
+    if method.signature != replace(method).signature:
+        raise FewparseError(
+            "this worker has another version of fewparse, or lacks the encoder or vectors"
+        )
