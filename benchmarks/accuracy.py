@@ -1,4 +1,4 @@
-"""Train on a treebank's first trees, with its other sentences as text, and score the parser.
+"""Train on some of a treebank's trees, with its other sentences as text, and score the parser.
 
     python benchmarks/accuracy.py FOLDER [--trees 55] [--split dev] [-- OPTIONS OF fewparse train]
 
@@ -7,51 +7,83 @@ FOLDER holds train.trees, dev.trees and test.trees. Choose settings with `--spli
 
 import argparse
 import json
+import os
 import tempfile
 from pathlib import Path
 
-from measuring import FEWPARSE, run_process
+import numpy as np
+from measuring import FEWPARSE, record, run_process
 
 import fewparse
+from fewparse.scoring.conventions import find_convention
+from fewparse.trees.transforms import chains, keep_words
 
-options = argparse.ArgumentParser(
-    description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-)
-options.add_argument("folder", type=Path)
-options.add_argument("--trees", type=int, default=55, help="0 trains from text alone")
-options.add_argument("--brackets-only", action="store_true", help="drop the labels and tags")
-options.add_argument("--split", action="append", choices=["dev", "test"], help="default: test")
-options.add_argument("--keep", type=Path, help="where to keep the model")
-options.add_argument("train_options", nargs="*")
-arguments = options.parse_intermixed_args()
 
-with tempfile.TemporaryDirectory() as directory:
-    few, text = Path(directory, "few.trees"), Path(directory, "text.txt")
-    model = arguments.keep or Path(directory, "model")
-    trees = fewparse.read_trees(arguments.folder / "train.trees")
-    fewparse.write_trees(
-        trees[: arguments.trees], few, to="unlabeled" if arguments.brackets_only else "ptb"
+def span_outcomes(gold, predicted):
+    """For each predicted span that is scored: its probability, and whether it is a gold span."""
+    for gold_tree, tree in zip(gold, predicted, strict=True):
+        keep = find_convention("default").kept_words(gold_tree)
+        right, tree = chains(keep_words(gold_tree, keep)), keep_words(tree, keep)
+        found = dict(zip((span[:2] for span in tree.spans), tree.probabilities or (), strict=False))
+        yield from ((probability, span in right) for span, probability in found.items())
+
+
+def calibration_error(outcomes):
+    """The expected calibration error, over ten bins of equal width."""
+    probabilities, are_right = np.array(outcomes, float).T
+    bins = np.minimum(10 * probabilities, 9).astype(int)
+    return float(np.abs(np.bincount(bins, probabilities - are_right)).sum() / len(bins))
+
+
+def measure(model, gold):
+    predicted = list(fewparse.load(model).pipe(gold))
+    score, outcomes = fewparse.score(gold, predicted), list(span_outcomes(gold, predicted))
+    return {
+        "unlabeled": score.unlabeled.f1,
+        "labeled": score.labeled.f1 if score.has_labels else None,
+        "calibration_error": calibration_error(outcomes) if outcomes else None,
+    }
+
+
+def main():
+    options = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    fewparse.write_trees(trees[arguments.trees :], text, to="text")
-    given = [few] * bool(arguments.trees) + ["--notation", "unlabeled"] * arguments.brackets_only
-    training = run_process(
-        *FEWPARSE,
-        "train",
-        *given,
-        "--text",
-        text,
-        "--tokenized",
-        "-o",
-        model,
-        *arguments.train_options,
-    )
-    print(f"{arguments.folder.name}, {arguments.trees} trees {' '.join(arguments.train_options)}")
-    print(f"  training: {training.seconds:.0f} s, {training.peak_mb:.0f} MB")
-    for split in arguments.split or ["test"]:
-        gold = arguments.folder / f"{split}.trees"
-        result = json.loads(
-            run_process(*FEWPARSE, "score", gold, "--model", model, "--json").output
+    options.add_argument("folder", type=Path)
+    options.add_argument("--trees", type=int, default=55, help="0 trains from text alone")
+    options.add_argument("--draw", type=int, default=0, help="0 is the first trees, 1 the next")
+    options.add_argument("--seed", type=int, default=0)
+    options.add_argument("--brackets-only", action="store_true", help="drop the labels and tags")
+    options.add_argument("--no-text", action="store_true")
+    options.add_argument("--split", choices=["dev", "test"], default="test")
+    options.add_argument("--first", type=int, help="score only this many trees")
+    options.add_argument("--keep", type=Path, help="where to keep the model")
+    options.add_argument("--record", type=Path, help="a JSON Lines file to add the result to")
+    options.add_argument("train_options", nargs="*")
+    given = options.parse_intermixed_args()
+
+    with tempfile.TemporaryDirectory() as directory:
+        few, text = Path(directory, "few.trees"), Path(directory, "text.txt")
+        model = given.keep or Path(directory, "model")
+        trees = fewparse.read_trees(given.folder / "train.trees")
+        first, last = given.draw * given.trees, (given.draw + 1) * given.trees
+        fewparse.write_trees(
+            trees[first:last], few, to="unlabeled" if given.brackets_only else "ptb"
         )
-        for kind in ["unlabeled", "labeled"][: 1 + result["has_labels"]]:
-            low, high = result[kind]["interval"]
-            print(f"  {split} {kind} F1: {result[kind]['f1']:.1f} ({low:.1f} to {high:.1f})")
+        fewparse.write_trees(trees[:first] + trees[last:], text, to="text")
+        command = [few] * bool(given.trees) + ["--notation", "unlabeled"] * given.brackets_only
+        command += ["--text", text] * (not given.no_text) + ["--tokenized", "--seed", given.seed]
+        training = run_process(*FEWPARSE, "train", *command, "-o", model, *given.train_options)
+        gold = fewparse.read_trees(given.folder / f"{given.split}.trees")[: given.first]
+        result = {"corpus": given.folder.name, "options": " ".join(given.train_options)}
+        result |= {key: getattr(given, key) for key in _RECORDED} | measure(model, gold)
+    threads = int(os.environ.get("OMP_NUM_THREADS", os.cpu_count()))
+    result |= {"threads": threads, "seconds": training.seconds, "peak_mb": training.peak_mb}
+    print(json.dumps(result))
+    record(given.record, result)
+
+
+_RECORDED = ("trees", "draw", "seed", "brackets_only", "no_text", "split", "first")
+
+if __name__ == "__main__":
+    main()

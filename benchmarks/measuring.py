@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import json
 import os
 import subprocess
 import sys
@@ -36,6 +37,14 @@ def best_seconds(function, repeats=3):
         function()
         times.append(time.perf_counter() - started)
     return min(times)
+
+
+def record(path, result):
+    """Add a result to a JSON Lines file, if one is named."""
+    if path:
+        rounded = json.loads(json.dumps(result), parse_float=lambda text: round(float(text), 4))
+        with path.open("a", encoding="utf-8") as file:
+            print(json.dumps(rounded), file=file)
 
 
 def peer_missing(name):

@@ -1,6 +1,6 @@
 """A sweep of equal trials with one worker and with two.
 
-    python benchmarks/workers.py TREES
+python benchmarks/workers.py TREES
 """
 
 import sys

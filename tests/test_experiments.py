@@ -240,7 +240,9 @@ def test_other_files_in_the_output_folder_are_not_replaced(experiment, write, tm
 
 
 @pytest.mark.parametrize("name", ["table-1", "table-2", "table-3", "figure-2"])
-def test_the_papers_experiments_run_on_a_folder_like_the_wsj(name, attempted, tmp_path, monkeypatch):
+def test_the_papers_experiments_run_on_a_folder_like_the_wsj(
+    name, attempted, tmp_path, monkeypatch
+):
     short = [tree for tree in TRAIN if len(tree) < 8]
     for section in range(25):
         trees = (short * 1700)[:1700] if section == 22 else short[section % 5 :][:3]
@@ -255,12 +257,18 @@ def test_the_papers_experiments_run_on_a_folder_like_the_wsj(name, attempted, tm
         sizes = tiny.INDUCED.get(system.model, tiny.PAPER | {"rounds": 0})
         sizes = system.settings | sizes | {"epochs": 1, "running_text": False}
         sizes = {k: v for k, v in sizes.items() if k != "running_text" or system.model == "on-lstm"}
-        update = {"grid": {}, "settings": sizes, "substituted_text": min(5, system.substituted_text)}
+        update = {
+            "grid": {},
+            "settings": sizes,
+            "substituted_text": min(5, system.substituted_text),
+        }
         if system.learns_from_trees:
             sizes["pool_size"] = min(sizes["pool_size"], 20)
         if plan := system.self_training:
             steps = sorted({min(step, 2) for step in plan.steps})
-            update["self_training"] = plan.model_copy(update={"settings": tiny.PAPER, "steps": steps})
+            update["self_training"] = plan.model_copy(
+                update={"settings": tiny.PAPER, "steps": steps}
+            )
         return system.model_copy(update=update)
 
     budgets = sorted({min(size, 20) for size in spec.budgets[:2]})
@@ -303,13 +311,21 @@ def test_compare_gives_one_table_with_budgets_pretraining_and_tests(
     stored = json.loads((tmp_path / "out/results.json").read_text("utf-8"))
     rows = {row["name"]: row for row in stored["systems"]}
     fair = ["few-shot", "few-shot + SUB", "few-shot + SUB + ST"]
-    assert list(rows)[4:] == ["best-binary", hostile[1:], "neural-pcfg", *fair, "few-shot, pretrained"]
+    assert list(rows)[4:] == [
+        "best-binary",
+        hostile[1:],
+        "neural-pcfg",
+        *fair,
+        "few-shot, pretrained",
+    ]
     assert [rows[name]["pretraining"] for name in fair] == [None] * 3
     assert rows["few-shot, pretrained"]["pretraining"] == str(tiny_encoder)
     mine = rows[hostile[1:]]
     trees = [fewparse.read_trees(tmp_path / f"{s}.txt", notation="unlabeled") for s in range(2)]
     scores = [fewparse.score(TEST, run).unlabeled.f1 for run in trees]
-    assert (mine["f1"], mine["deviation"]) == pytest.approx((np.mean(scores), np.std(scores, ddof=1)))
+    assert (mine["f1"], mine["deviation"]) == pytest.approx(
+        (np.mean(scores), np.std(scores, ddof=1))
+    )
     assert mine["interval"][0] < mine["f1"] < mine["interval"][1]
     assert mine["labeled_trees"] == 15
     assert mine["against"]["difference"] == pytest.approx(mine["f1"] - rows[fair[2]]["f1"])

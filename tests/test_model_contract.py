@@ -103,6 +103,17 @@ def test_training_in_bfloat16(name, parser):
     assert last == pytest.approx(expected, rel=0.1)
 
 
+@tiny.needs_cuda
+@pytest.mark.parametrize("precision", ["auto", "float32"])
+def test_every_model_trains_and_parses_on_cuda(name, precision, tmp_path):
+    train(name, device="cuda", precision=precision, output=tmp_path / "m")
+    on_gpu, on_cpu = (
+        list(load(tmp_path / "m", device=device, precision="float32").pipe(LINES[:30]))
+        for device in ("cuda", "cpu")
+    )
+    assert fewparse.score(on_cpu, on_gpu).unlabeled.f1 > 95
+
+
 def test_dev_trees_choose_and_are_counted():
     parser = train("on-lstm", dev=TEST)
     (checks,) = parser.card["history"].values()

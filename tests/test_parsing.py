@@ -5,7 +5,7 @@ from itertools import count, islice
 
 import pytest
 import tiny
-import torch
+from tiny import needs_cuda
 
 from fewparse import FewparseError, Tree, load, read_trees
 
@@ -128,7 +128,7 @@ def test_a_closed_pipe_is_quiet(write):
         assert process.stderr.read() == b""
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+@needs_cuda
 def test_a_model_trained_on_cuda_parses_alike_on_the_cpu(train, tmp_path):
     parser = train(device="cuda", text=TEXT, settings={"steps": 100}, output=tmp_path / "m")
     on_cpu = load(tmp_path / "m", device="cpu", precision="float32")

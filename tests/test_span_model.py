@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import tiny
 import torch
+import transformers
 from test_charts import all_trees
 from torch import nn
 
@@ -69,7 +70,7 @@ def test_margin_loss_equals_label_aware_cky(seed):
 def test_scoring_spans_in_blocks_changes_nothing(monkeypatch):
     torch.manual_seed(0)
     network, words = (
-        biaffine.BiaffineScorer(8, 3, dropout=0),
+        biaffine.BiaffineScorer(8, 3, dropout=0, edge_width=16),
         torch.randn(2, 9, 8, requires_grad=True),
     )
     whole = network(words, torch.tensor([9, 4]), torch.float32)[0].triu(1)
@@ -102,6 +103,7 @@ def test_merging_adapters_keeps_the_function():
 def test_word_vectors_equal_those_of_one_window_at_a_time(tiny_encoder):
     backbone, subwords = hub.fetch(str(tiny_encoder), torch.float32)
     encoder = PretrainedEncoder(backbone, subwords).eval()
+    reference = transformers.AutoModel.from_pretrained(tiny_encoder)
     long = (tiny.SAMPLE / "text.txt").read_text().split()[:90]
     for words, vectors in zip([long, long[:3]], encoder([long, long[:3]]), strict=True):
         pieces = subwords(words)
@@ -111,7 +113,7 @@ def test_word_vectors_equal_those_of_one_window_at_a_time(tiny_encoder):
             # Windows of 62 subwords start every 48, and each but the first yields 7 to the last.
             offset = 48 * max(0, min((position - 7) // 48, -((62 - len(ids)) // 48)))
             row = torch.tensor([[0, *ids[offset : offset + 62], 2]])
-            layers = backbone(row, output_hidden_states=True).hidden_states[1:]
+            layers = reference(row, output_hidden_states=True).hidden_states[1:]
             return nn.functional.layer_norm(torch.cat(layers)[:, 1 + position - offset], [32]).mean(
                 0
             )

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 import torch
 import transformers
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
@@ -17,6 +18,8 @@ SIZES = {
     "intermediate_size": 64,
 }
 FAST = {"steps": 3, "rounds": 1, "round_steps": 3, "round_sentences": 20}
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
 def make_tokenizer(kind):
@@ -42,7 +45,7 @@ def make_tokenizer(kind):
 def make_encoder(folder, architecture="roberta", tokenizer="bytes"):
     backend = make_tokenizer(tokenizer)
     fast = transformers.PreTrainedTokenizerFast(
-        tokenizer_object=backend, unk_token="<unk>", pad_token="<pad>"
+        tokenizer_object=backend, unk_token="<unk>", pad_token="<pad>", mask_token="<unk>"
     )
     fast.save_pretrained(folder)
     config = transformers.AutoConfig.for_model(

@@ -10,6 +10,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fewparse.annotation.estimation import estimate as estimate
+    from fewparse.annotation.serving import annotate as annotate
+    from fewparse.annotation.serving import annotated_trees as annotated_trees
+    from fewparse.annotation.suggestion import suggest as suggest
     from fewparse.errors import FewparseError as FewparseError
     from fewparse.errors import InputError as InputError
     from fewparse.experiments.cluster import load_on_cluster as load_on_cluster
@@ -27,7 +31,9 @@ if TYPE_CHECKING:
     from fewparse.scoring.score import Score as Score
     from fewparse.scoring.score import score as score
     from fewparse.storage import info as info
+    from fewparse.text.running_text import split_sentences as split_sentences
     from fewparse.training.demo import demo as demo
+    from fewparse.training.train import distill as distill
     from fewparse.training.train import self_train as self_train
     from fewparse.training.train import train as train
     from fewparse.trees.reading import read_trees as read_trees
@@ -50,13 +56,17 @@ _MODULES = {
     "Score": "scoring.score",
     "Span": "trees.tree",
     "Tree": "trees.tree",
+    "annotate": "annotation.serving",
+    "annotated_trees": "annotation.serving",
     "augment": "trees.substitution",
     "baseline": "scoring.baselines",
     "compare": "experiments.comparison",
     "convert": "trees.transforms",
     "demo": "training.demo",
+    "distill": "training.train",
     "draw": "scoring.pictures",
     "ensemble": "models.averaging",
+    "estimate": "annotation.estimation",
     "evalb": "scoring.evalb",
     "format_tree": "trees.writing",
     "info": "storage",
@@ -68,6 +78,8 @@ _MODULES = {
     "score": "scoring.score",
     "self_train": "training.train",
     "split": "trees.splitting",
+    "split_sentences": "text.running_text",
+    "suggest": "annotation.suggestion",
     "train": "training.train",
     "write_trees": "trees.writing",
 }

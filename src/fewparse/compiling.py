@@ -17,7 +17,7 @@ def kernel(function: _Function) -> _Function:
 
     Numba keeps it beside the source or, if that is read-only, in the user's cache folder.
     """
-    options = {"nogil": True, "error_model": "numpy"}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
     try:
         compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # Neither can be written to.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from fewparse.models import model_class
 from fewparse.models.base import Model
 from fewparse.progress import Progress
 from fewparse.text.batching import WINDOW_TOKENS, windows
+from fewparse.text.running_text import read_running_text
 from fewparse.text.sentences import Sentence, TextSource, read_sentences, to_words
 from fewparse.text.tokenizer import Tokenizer, TokenStyle
 from fewparse.trees.tree import Tree
@@ -31,16 +32,23 @@ class Parser:
         self.model, self.card = model.eval(), card
         self.tokenizer = Tokenizer(style)
 
-    def parse(self, sentence: Sentence, *, tokenized: bool = False) -> Tree:
+    def parse(
+        self,
+        sentence: Sentence,
+        *,
+        tokenized: bool = False,
+        required: Iterable[tuple[int, int, str] | tuple[int, int]] = (),
+        forbidden: Iterable[tuple[int, int]] = (),
+    ) -> Tree:
         """Parse one sentence: a string, a list of tokens, or the words of a tree.
 
         A string is tokenised like the training trees or, if `tokenized`, split at ASCII whitespace.
+        The tree has the `required` spans, and none of the `forbidden`. A partial tree is completed.
         """
-        return next(
-            self.pipe(
-                [to_words(sentence, None if tokenized else self.tokenizer, self.model.most_tokens)]
-            )
-        )
+        words = to_words(sentence, None if tokenized else self.tokenizer, self.model.most_tokens)
+        if required or forbidden:
+            words = words.constrained(required, forbidden)
+        return next(self.pipe([words]))
 
     def pipe(
         self,
@@ -50,14 +58,17 @@ class Parser:
         encoding: str = "utf-8",
         window: int = WINDOW_TOKENS,
         batch_size: int | None = None,
+        split_sentences: bool = False,
         progress: Progress | None = None,
     ) -> Iterator[Tree]:
         """Parse a stream of sentences, or a file of them, and yield a tree for each, in order.
 
         About `window` tokens are read ahead and sorted by length, which bounds the memory. A batch
-        has about `batch_size` subwords. A blank sentence gives a tree without words.
+        has about `batch_size` subwords. A blank sentence gives a tree without words. With
+        `split_sentences`, each file or string is running text, in which the offsets then count.
         """
-        sentences = read_sentences(
+        read = read_running_text if split_sentences else read_sentences
+        sentences = read(
             text, None if tokenized else self.tokenizer, encoding, self.model.most_tokens
         )
         groups = windows(sentences, lambda sentence: len(sentence) + 1, window)
@@ -68,11 +79,13 @@ class Parser:
         self, groups: Iterable[list[Tree]], batch_size: int | None, progress: Progress
     ) -> Iterator[list[Tree]]:
         for group in groups:
-            filled = [sentence.words for sentence in group if sentence.words]
+            filled = [sentence for sentence in group if sentence.words]
             trees = iter(self.model.parse(filled, progress, batch_size))
             progress.advance(len(group) - len(filled))
             yield [
-                replace(next(trees), offsets=sentence.offsets) if sentence.words else sentence
+                _with_offsets(next(trees), sentence.offsets)
+                if sentence.words
+                else Tree((), offsets=sentence.offsets)
                 for sentence in group
             ]
 
@@ -97,10 +110,15 @@ class Parser:
             raise FewparseError(f"cannot write the model: {error}") from None
 
 
+def _with_offsets(tree: Tree, offsets: tuple[tuple[int, int], ...] | None) -> Tree:
+    """Several times faster than `replace`, which a small model would notice."""
+    return Tree(tree.words, tree.spans, tree.tags, tree.probabilities, offsets) if offsets else tree
+
+
 def load(
     path: PathLike, *, device: str = "auto", precision: str = "auto", decoder: str | None = None
 ) -> Parser:
-    """Load a model folder. This needs no network, and runs nothing from the folder.
+    """Load a model folder, which needs no network, or a Hugging Face repository. No code of it runs.
 
     `decoder` replaces the saved one, for the models that have several.
     """
@@ -111,8 +129,11 @@ def load(
         # Building a network draws random numbers, which are the caller's to keep.
         with torch.random.fork_rng(devices=[]):
             model = model_class(description["kind"]).restore(description["model"], dtype)
+        # Copies, since the file is mapped into memory and may be replaced.
         types = {name: tensor.dtype for name, tensor in model.state_dict().items()}
-        saved = {name: tensor.to(types[name]) for name, tensor in load_file(weights).items()}
+        saved = {
+            name: tensor.to(types[name], copy=True) for name, tensor in load_file(weights).items()
+        }
         model.load_state_dict(saved, assign=True)
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         raise FewparseError(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -14,12 +15,14 @@ from fewparse.errors import FewparseError
 from fewparse.files import PathLike, checksum, temporary_sibling
 
 FORMAT_VERSION = 1
+PARENT = "an earlier model"
 MANIFEST, DESCRIPTION, WEIGHTS, CARD = (
     "model.json",
     "network.json",
     "weights.safetensors",
     "README.md",
 )
+_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _CHECKED = (DESCRIPTION, WEIGHTS)
 FILES = (MANIFEST, *_CHECKED)
 """All that loading reads."""
@@ -91,6 +94,22 @@ def write_model(
         shutil.rmtree(previous)
 
 
+def locate(path: PathLike) -> Path:
+    """A model's folder. What looks like `owner/name`, and is in no folder here, is on Hugging Face."""
+    is_repository = isinstance(path, str) and _REPOSITORY.fullmatch(path)
+    if not is_repository or Path(path).parent.exists():
+        return Path(path)
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(str(path), allow_patterns=list(FILES)))
+    except Exception as error:  # The hub's client raises many unrelated types.
+        raise FewparseError(
+            f"{path} is neither a model folder nor a Hugging Face repository that can be reached "
+            f"({type(error).__name__})"
+        ) from error
+
+
 def _read_manifest(path: PathLike) -> dict[str, Any]:
     file = Path(path) / MANIFEST
     if not file.is_file():
@@ -109,7 +128,8 @@ def _read_manifest(path: PathLike) -> dict[str, Any]:
 
 def read_model(path: PathLike) -> tuple[dict[str, Any], dict[str, Any], Path]:
     """The card, the description and the weights file, once they are known to be as saved."""
-    manifest, folder = _read_manifest(path), Path(path)
+    folder = locate(path)
+    manifest = _read_manifest(folder)
     for name, expected in manifest["crc32"].items():
         if not (folder / name).is_file() or checksum(folder / name) != expected:
             raise FewparseError(
@@ -120,8 +140,9 @@ def read_model(path: PathLike) -> tuple[dict[str, Any], dict[str, Any], Path]:
 
 def info(path: PathLike) -> dict[str, Any]:
     """A saved model's card: what it predicts, and what it was trained on. Does not load the model."""
-    manifest = _read_manifest(path)
-    size = sum((Path(path) / name).stat().st_size for name in _CHECKED)
+    folder = locate(path)
+    manifest = _read_manifest(folder)
+    size = sum((folder / name).stat().st_size for name in _CHECKED)
     saved = {"format": manifest["format"], "fewparse": manifest["fewparse"], "bytes": size}
     return {**manifest["card"], "saved": saved}
 
@@ -143,7 +164,9 @@ def summary(card: Mapping[str, Any]) -> str:
     if teacher := card["teacher"]:
         known = f"which used {teacher['labeled_trees']:,} of those trees"
         unknown = "whose own trees and pretraining are unknown, and not counted above"
-        rows["teacher"] = f"{teacher['name']}, {known if teacher['complete'] else unknown}"
+        rows["adapted from" if teacher["name"] == PARENT else "teacher"] = (
+            f"{teacher['name']}, {known if teacher['complete'] else unknown}"
+        )
     if card["dev_f1"] is not None:
         rows["dev F1, unlabeled"] = f"{card['dev_f1']:.2f}"
     return "\n".join(f"{name:<21} {value}" for name, value in rows.items())

@@ -18,7 +18,17 @@ from numpy.typing import ArrayLike, NDArray
 from fewparse.charts import cky, inside_outside
 from fewparse.charts.layout import FORBIDDEN, FREE, REQUIRED
 
-__all__ = ["FORBIDDEN", "FREE", "REQUIRED", "best_trees", "log_partition", "marginals", "preorder"]
+__all__ = [
+    "FORBIDDEN",
+    "FREE",
+    "REQUIRED",
+    "Mask",
+    "Scores",
+    "best_trees",
+    "log_partition",
+    "marginals",
+    "preorder",
+]
 
 Scores = NDArray[np.float32]
 Mask = NDArray[np.int8]

@@ -14,7 +14,7 @@ from typing import Annotated
 import typer
 
 from fewparse import __version__
-from fewparse.cli import demo, evalb, experiments, parse, score, train, trees
+from fewparse.cli import annotation, demo, evalb, experiments, parse, score, train, trees
 from fewparse.errors import FewparseError
 
 app = typer.Typer(
@@ -25,7 +25,16 @@ app = typer.Typer(
 )
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Parsers": [demo.demo, train.train, train.self_train, parse.parse, parse.info],
+    "Parsers": [
+        demo.demo,
+        train.train,
+        train.self_train,
+        train.distill,
+        parse.parse,
+        parse.sentences,
+        parse.info,
+    ],
+    "Making trees": [annotation.suggest, annotation.annotate, annotation.estimate],
     "Scores": [score.score, score.baseline],
     "Experiments": [experiments.compare, experiments.run],
     "Trees": [trees.convert, trees.split, trees.augment, trees.ensemble, trees.draw],

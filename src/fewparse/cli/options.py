@@ -40,7 +40,8 @@ Tokenized = Annotated[
 Seed = Annotated[int, typer.Option(metavar="N", min=0, max=2**63 - 1, help="The random seed.")]
 Device = Annotated[str, typer.Option(metavar="NAME", help="auto, cpu, cuda, cuda:1 and so on.")]
 Precision = Annotated[
-    str, typer.Option(metavar="NAME", help="int8, bfloat16, float32, or auto for what is fastest here.")
+    str,
+    typer.Option(metavar="NAME", help="int8, bfloat16, float32, or auto for what is fastest here."),
 ]
 Decoder = Annotated[
     str | None,

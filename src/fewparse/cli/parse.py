@@ -1,4 +1,4 @@
-"""The parse and info commands."""
+"""The parse, sentences and info commands."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ import typer
 import fewparse
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
+from fewparse.errors import FewparseError
 from fewparse.files import STANDARD_STREAM, find_files, open_output, refuse_overwriting
 from fewparse.text.batching import WINDOW_TOKENS
 from fewparse.trees.writing import formatter
@@ -26,6 +27,17 @@ def parse(
     to: options.To = "ptb",
     output: options.Output = None,
     tokenized: options.Tokenized = False,
+    split_sentences: Annotated[
+        bool,
+        typer.Option("--split-sentences", help="FILE is running text; write a tree per sentence."),
+    ] = False,
+    constrained: Annotated[
+        bool,
+        typer.Option(
+            "--constrained", help="FILE holds partial trees, such as JSON Lines, to complete."
+        ),
+    ] = False,
+    notation: options.Notation = None,
     encoding: options.Encoding = "utf-8",
     batch_size: Annotated[
         int | None,
@@ -44,12 +56,19 @@ def parse(
 
     Example: echo "The ferry left early." | fewparse parse model
     """
-    from fewparse.text.sentences import check_text
+    from fewparse.text.sentences import TextSource, check_text, read_constraints
     from fewparse.text.tokenizer import Tokenizer, TokenStyle
 
     write, paths = formatter(to), find_files(file)
     refuse_overwriting(output, paths)
-    total = check_text(paths, None if tokenized else Tokenizer(TokenStyle()), encoding)
+    source: TextSource = file
+    total = None
+    if constrained and split_sentences:
+        raise FewparseError("--constrained reads trees, which cannot be split into sentences")
+    if constrained:
+        source = read_constraints(paths, notation, encoding)
+    elif not split_sentences:
+        total = check_text(paths, None if tokenized else Tokenizer(TokenStyle()), encoding)
     is_typed = file == STANDARD_STREAM and sys.stdin.isatty()
     load = partial(fewparse.load_on_cluster, scheduler) if scheduler else fewparse.load
     parser = load(model, device=device, precision=precision, decoder=decoder)
@@ -57,14 +76,36 @@ def parse(
     with open_output(output) as out, reporter(verbose=False, bars=bars) as progress:
         progress.start("Parsing", total)
         for tree in parser.pipe(
-            file,
+            source,
             tokenized=tokenized,
+            split_sentences=split_sentences,
             encoding=encoding,
             window=1 if is_typed else window,
             batch_size=batch_size,
             progress=None if is_typed else progress,
         ):
             print(write(tree), file=out, flush=file == STANDARD_STREAM)
+
+
+def sentences(
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="Running text; - is standard input.")
+    ] = STANDARD_STREAM,
+    output: options.Output = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Write running text as one sentence on each line. A blank line ends a paragraph.
+
+    Example: fewparse sentences book.txt -o raw.txt
+    """
+    from fewparse.text.running_text import sentences_of_file
+
+    paths = find_files(file)
+    refuse_overwriting(output, paths)
+    with open_output(output) as out:
+        for path in paths:
+            for sentence in sentences_of_file(path, encoding):
+                print(sentence.text, file=out)
 
 
 def info(model: options.Model, as_json: options.Json = False) -> None:

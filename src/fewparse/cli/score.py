@@ -100,9 +100,7 @@ def score(
     if against:
         _print_tests(against, tests, result.has_labels)
     if trivial:
-        _print_table(
-            ["baseline", "unlabeled F1"], [(kind, row.f1) for kind, row in trivial.items()]
-        )
+        print_table(["baseline", "unlabeled F1"], [(kind, row.f1) for kind, row in trivial.items()])
     if breakdown:
         _print_breakdown(result)
     print(f"signature: {result.signature}")
@@ -113,14 +111,14 @@ def print_totals(result: Score) -> None:
     measures = {"unlabeled": result.unlabeled} | (
         {"labeled": result.labeled} if result.has_labels else {}
     )
-    _print_table(
+    print_table(
         [f"{len(result.lengths):,} sentences", "precision", "recall", "F1", "95% interval"],
         [(name, m.precision, m.recall, m.f1, _range(m.interval)) for name, m in measures.items()],
     )
 
 
 def _print_tests(other: str, tests: dict[str, Difference], has_labels: bool) -> None:
-    _print_table(
+    print_table(
         [f"less {other}", "F1", "95% interval", "p"],
         [
             (name, f"{test.difference:+.2f}", _range(test.interval), f"{test.p_value:.3f}")
@@ -133,12 +131,12 @@ def _print_tests(other: str, tests: dict[str, Difference], has_labels: bool) -> 
 def _print_breakdown(result: Score) -> None:
     columns = 7 if result.has_labels else 3
     if result.by_label:
-        _print_table(
+        print_table(
             ["label", "gold", "span recall", "predicted", "precision", "recall", "F1"][:columns],
             [(label, *asdict(row).values())[:columns] for label, row in result.by_label.items()],
         )
     columns = 4 if result.has_labels else 3
-    _print_table(
+    print_table(
         ["tokens", "sentences", "unlabeled F1", "labeled F1"][:columns],
         [
             (
@@ -156,7 +154,7 @@ def _range(interval: tuple[float, float]) -> str:
     return f"{interval[0]:.2f} to {interval[1]:.2f}"
 
 
-def _print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     def show(cell: object) -> str:
         return "-" if cell is None else f"{cell:.2f}" if isinstance(cell, float) else str(cell)
 

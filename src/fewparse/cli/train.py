@@ -1,8 +1,9 @@
-"""The train command."""
+"""The commands that train a parser."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -27,6 +28,10 @@ def train(
         str, typer.Option(metavar="NAME", help=f"One of {', '.join(MODEL_KINDS)}.")
     ] = "span",
     encoder: options.Encoder = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option("--from", metavar="MODEL", help="Adapt this model; new labels are added."),
+    ] = None,
     effort: options.Effort = "standard",
     recipe: options.Recipe = None,
     config: options.Config = None,
@@ -74,6 +79,33 @@ def self_train(
     Example: fewparse self-train pcfg-model --text raw.txt -o student
     """
     _run(fewparse.self_train, context.params)
+
+
+def distill(
+    context: typer.Context,
+    teacher: options.Model,
+    text: Annotated[
+        list[str], typer.Option(metavar="FILE", help="Plain sentences; the more the better.")
+    ],
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="MODEL", help="Default: MODEL-student."),
+    ] = None,
+    effort: options.Effort = "standard",
+    config: options.Config = None,
+    assignments: options.Assignments = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+    tokenized: options.Tokenized = False,
+    encoding: options.Encoding = "utf-8",
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Train a small parser for bulk work on a large one's trees.
+
+    Example: fewparse distill model --text raw.txt -o student
+    """
+    _run(fewparse.distill, context.params | {"output": output or f"{Path(teacher)}-student"})
 
 
 def _run(function: Callable[..., object], given: dict[str, Any]) -> None:

@@ -55,7 +55,9 @@ def convert(
     paths = find_files(files)
     refuse_overwriting(output, paths)
     trees = fewparse.convert(
-        TreeReader(notation, encoding, keep_function_tags, keep_traces).stream(paths),
+        TreeReader(notation, encoding, keep_function_tags, keep_traces, allow_partial=True).stream(
+            paths
+        ),
         punctuation=not drop_punctuation,
         labels=not drop_labels,
         unaries=not collapse_unaries,
@@ -100,7 +102,9 @@ def split(
     Example: fewparse split treebank/ --train 55 --test 500 --seed 1 -o data
     """
     paths = find_files(files)
-    reader = TreeReader(notation, encoding, keep_function_tags=True, keep_traces=True)
+    reader = TreeReader(
+        notation, encoding, keep_function_tags=True, keep_traces=True, allow_partial=True
+    )
     sizes = {"train": train, "dev": dev, "test": test}
     given = {name: size for name, size in sizes.items() if size is not None}
     if names := [*(WSJ_SECTIONS if wsj else []), *(section or [])]:
@@ -209,7 +213,7 @@ def draw(
     suffixes = {".svg": "svg", ".html": "html", ".htm": "html"}
     gold_reader = TreeReader(notation, encoding, only_if_ambiguous=True)
     picture = fewparse.draw(
-        TreeReader(notation, encoding).locate(paths),
+        TreeReader(notation, encoding, allow_partial=True).locate(paths),
         gold=gold_reader.locate(gold_paths) if gold else None,
         to=to or suffixes.get(Path(output or "").suffix.lower(), "terminal"),
         limit=limit,

@@ -9,6 +9,7 @@ from fewparse.encoders.base import Encoder
 _CLASSES = {
     "pretrained": "fewparse.encoders.pretrained:PretrainedEncoder",
     "scratch": "fewparse.encoders.scratch:ScratchEncoder",
+    "student": "fewparse.encoders.student:StudentEncoder",
     "partitioned": "fewparse.encoders.partitioned:PartitionedEncoder",
 }
 

@@ -35,14 +35,19 @@ class _Layer(nn.Module):
         super().__init__()
         width, self._heads = shape.width, shape.heads
         self.attention_in, self.attention_out = nn.Linear(width, 3 * width), nn.Linear(width, width)
-        self.up, self.down = nn.Linear(width, shape.inner_width), nn.Linear(shape.inner_width, width)
+        self.up, self.down = (
+            nn.Linear(width, shape.inner_width),
+            nn.Linear(shape.inner_width, width),
+        )
         self.attention_norm, self.norm = (nn.LayerNorm(width, shape.epsilon) for _ in range(2))
         self.dropout = Dropout(_DROPOUT)
 
     def forward(self, rows: Tensor, mask: Tensor) -> Tensor:
         """`rows` is `[batch * length, width]`, and `mask` is added to the attention's logits."""
         length = mask.shape[-1]
-        parts = self.attention_in(rows).view(-1, length, 3, self._heads, rows.shape[1] // self._heads)
+        parts = self.attention_in(rows).view(
+            -1, length, 3, self._heads, rows.shape[1] // self._heads
+        )
         queries, keys, values = parts.permute(2, 0, 3, 1, 4).flatten(1, 2).unbind()
         logits = torch.baddbmm(mask, queries, keys.mT, alpha=queries.shape[-1] ** -0.5)
         heads = (logits.softmax(-1) @ values).unflatten(0, (-1, self._heads))

@@ -85,9 +85,16 @@ class AnyTransformer(nn.Module):
         self.most_positions: int = positions - 2 if positions > 0 else sys.maxsize
 
     @property
+    def subwords(self) -> Tensor:
+        vectors: Tensor = self.network.get_input_embeddings().weight
+        return vectors
+
+    @property
     def layers(self) -> list[nn.Module]:
         """The whole network counts as one if its layers share their weights."""
-        stacks = (m for m in self.modules() if isinstance(m, nn.ModuleList) and len(m) == self.depth)
+        stacks = (
+            m for m in self.modules() if isinstance(m, nn.ModuleList) and len(m) == self.depth
+        )
         return list(next(stacks, [self.network]))
 
     def forward(self, ids: Tensor, attended: Tensor) -> list[Tensor]:
@@ -120,7 +127,7 @@ def _as_bert(network: Any, layer_share: float) -> Bert | None:
         for layer, (name, sources) in product(range(layers), names.items()):
             found = [weights[f"{prefix}.{layer}.{source}.{part}"] for source in sources.split()]
             own[f"layers.{layer}.{name}.{part}"] = torch.cat(found)
-    sizes = (len(subwords), *positions.shape, len(own["layers.0.up.bias"]))
+    sizes = (len(subwords), len(positions), positions.shape[1], len(own["layers.0.up.bias"]))
     epsilon = network.embeddings.LayerNorm.eps
     bert = Bert(BertShape(*sizes, config.num_attention_heads, layers, epsilon))
     bert.load_state_dict(own, assign=True)

@@ -46,6 +46,10 @@ class PretrainedEncoder(Encoder):
         """The frozen weights themselves are of this type, so it holds for parsing too."""
         return next(self.backbone.parameters()).dtype
 
+    @property
+    def subword_vectors(self) -> Tensor:
+        return self.backbone.subwords.detach()
+
     def adapt(self, rank: int) -> None:
         """Make the upper two thirds of the layers trainable, through adapters.
 
@@ -105,7 +109,9 @@ class PretrainedEncoder(Encoder):
             ids = ids.masked_fill(hidden & ~is_marker, self.subwords.mask_id)
         weights = self.layer_weights.softmax(0)
         mixed = torch.zeros(ids.numel(), self.width, device=ids.device)
-        for weight, states in zip(weights, self.backbone(ids, attended)[-len(weights) :], strict=True):
+        for weight, states in zip(
+            weights, self.backbone(ids, attended)[-len(weights) :], strict=True
+        ):
             # Layers differ greatly in scale in encoders that normalise before each block.
             mixed = mixed.addcmul(nn.functional.layer_norm(states, (self.width,)), weight)
         return nn.functional.embedding(edges, mixed).mean(2)

@@ -91,7 +91,7 @@ class _ClusterParser(Parser):
     def __init__(self, address: str, path: PathLike, options: dict[str, Any]) -> None:
         local = load(path, **options | {"device": "cpu"})
         super().__init__(local.model, local.tokenizer.style, local.card)
-        self._address, self._path, self._options = address, Path(path), options
+        self._address, self._path, self._options = address, storage.locate(path), options
 
     def _parse_groups(
         self, groups: Iterable[list[Tree]], batch_size: int | None, progress: Progress

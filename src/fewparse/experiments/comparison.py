@@ -81,7 +81,9 @@ def compare(
     names = models or (() if trees or predictions else PAPER_MODELS)
     trained = [System(name=name, model=name, recipe=recipe) for name in dict.fromkeys(names)]
     if trees:
-        trained += _few_shot(recipe, encoder and os.fspath(encoder), has_text=text is not None)
+        trained += _few_shot(
+            recipe, os.fspath(encoder) if encoder else None, has_text=text is not None
+        )
     given = [
         System(
             name=name, predictions=[name], pretraining=(pretraining or {}).get(name, "not stated")

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from fewparse.experiments.results import Results
 from fewparse.experiments.tables import line_name
 
-_STYLE = {
+_STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "fewparse",
     "text.parse_math": False,
@@ -80,7 +80,7 @@ def budget_plot(results: Results) -> str:
         figure = Figure(figsize=(3 + 4 * max(1, len(sizes)), 4.6))
         panels = figure.subplots(1, max(1, len(sizes)), sharey=True, squeeze=False)[0]
         legend = {}
-        for axes, size in zip(panels, [*sizes] or [None], strict=True):
+        for axes, size in zip(panels, sizes or [0], strict=True):
             for name in names:
                 line = [r for r in rows if r.name == name and r.vocabulary_size in (size, None)]
                 if line:
@@ -108,7 +108,7 @@ def _interval_plot(results: Results) -> str:
         axes = figure.subplots()
         for place, row in enumerate(rows):
             colour = colours.get(row.kind, "#6e7781")
-            axes.hlines(place, *row.interval, color=colour, linewidth=2)
+            axes.hlines(place, row.interval[0], row.interval[1], color=colour, linewidth=2)
             axes.plot(row.f1, place, "o", color=colour, markersize=5)
         axes.set_yticks(range(len(rows)), [line_name(row, results) for row in rows])
         axes.set_xlabel("unlabeled F1, with its 95% interval")

@@ -62,7 +62,8 @@ class Results:
     def from_dict(cls, values: Mapping[str, Any]) -> Results:
         """Undo `to_dict`."""
         known = {key: value for key, value in values.items() if key not in ("format", "fewparse")}
-        return cls(**known | {"systems": [Row(**row) for row in values["systems"]]})
+        known["systems"] = [Row(**row) for row in values["systems"]]
+        return cls(**known)
 
 
 @dataclass

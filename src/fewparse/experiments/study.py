@@ -132,9 +132,9 @@ class Study:
     def _cells(self, system: System) -> Iterator[Cell]:
         experiment = self.experiment
         fields = type(self._method(system, {}, None).choose().settings).model_fields
-        sizes = experiment.vocabulary_sizes if "vocabulary_size" in fields else []
+        sizes: list[int | None] = [*experiment.vocabulary_sizes] * ("vocabulary_size" in fields)
         seeds = range(system.seeds or experiment.seeds)
-        for vocabulary, size in product([*sizes] or [None], experiment.budgets_of(system)):
+        for vocabulary, size in product(sizes or [None], experiment.budgets_of(system)):
             if not size or size == len(self.corpus.labeled):
                 yield Cell(system, vocabulary, Budget(size, 0), seeds)
             elif experiment.subsets == "one-per-seed":

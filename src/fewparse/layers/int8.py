@@ -15,6 +15,7 @@ import torch
 from torch import Tensor, nn
 
 from fewparse.compiling import Array, kernel
+from fewparse.layers.autograd import apply
 
 _PARTS = 16
 _ZERO = 128
@@ -59,7 +60,10 @@ def quantize(rows: Tensor, levels: int = 127, zero: int = _ZERO) -> tuple[Tensor
     """Turn each row, and round it to `levels` steps either side of `zero`. Gives bytes and scales."""
     bits = rows.detach().contiguous()
     bits = bits.view(torch.uint32 if rows.dtype == torch.float32 else torch.uint16)
-    codes, scales = torch.empty(rows.shape, dtype=torch.uint8), torch.empty(len(rows), dtype=torch.float32)
+    codes, scales = (
+        torch.empty(rows.shape, dtype=torch.uint8),
+        torch.empty(len(rows), dtype=torch.float32),
+    )
     _quantize(bits.numpy(), levels, zero, codes.numpy(), scales.numpy())
     return codes, scales
 
@@ -111,8 +115,7 @@ class Int8Linear(nn.Module):
     def forward(self, rows: Tensor) -> Tensor:
         if not rows.requires_grad:
             return self.matrix.times(rows, self.bias)
-        product: Tensor = _Product.apply(rows, self)
-        return product
+        return apply(_Product, rows, self)
 
 
 def use_int8(network: nn.Module, levels: int) -> None:

@@ -17,6 +17,8 @@ class Network(nn.Module):
     """Has float32 weights, and while training multiplies large matrices in `training_dtype`."""
 
     training_dtype = torch.float32
+    cpu_batch_size = 1024
+    """The positions that a CPU parses at once. Their states should fit in its cache."""
 
     @property
     def dtype(self) -> torch.dtype:

@@ -33,7 +33,8 @@ def _reversed_within(values: Tensor, lengths: Tensor) -> Tensor:
     return values.flatten(0, 1).index_select(0, rows.flatten()).view_as(values)
 
 
-def both_ways(lstms: nn.ModuleList, inputs: Tensor, lengths: Tensor) -> list[Tensor]:
+def both_ways(lstms: nn.Module, inputs: Tensor, lengths: Tensor) -> list[Tensor]:
     """The states of a forward and a backward LSTM. Packed sequences would forgo the CPU's fast kernel."""
-    back = lstms[1](_reversed_within(inputs, lengths))[0]
-    return [lstms[0](inputs)[0], _reversed_within(back, lengths)]
+    forwards, backwards = lstms.children()
+    back = backwards(_reversed_within(inputs, lengths))[0]
+    return [forwards(inputs)[0], _reversed_within(back, lengths)]

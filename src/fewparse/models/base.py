@@ -19,7 +19,9 @@ from fewparse.trees.tree import Tree
 
 # Positions in a batch, and the share of padding allowed. Padding changes how attention rounds, so
 # a CPU, which loses nothing by small batches, pads nothing: a tree is the same in any company.
-_CPU_BATCHES, _GPU_BATCHES = (1024, 0.0), (16_384, 0.25)
+_GPU_BATCHES = (16_384, 0.25)
+
+_Key = tuple[str, ...] | Tree
 
 
 class Model(Learner):
@@ -33,6 +35,10 @@ class Model(Learner):
     @abstractmethod
     def predict(self, sentences: Sequence[Words]) -> list[Tree]:
         """A tree for each sentence of a batch."""
+
+    def complete(self, trees: Sequence[Tree]) -> list[Tree]:
+        """For each partial tree of a batch, the best tree that agrees with it."""
+        raise FewparseError(f"{self.kind} cannot parse under constraints; a span parser can")
 
     @abstractmethod
     def describe(self) -> dict[str, Any]:
@@ -56,21 +62,26 @@ class Model(Learner):
 
     def parse(
         self,
-        sentences: Sequence[Words],
+        sentences: Sequence[Words | Tree],
         progress: Progress | None = None,
         batch_size: int | None = None,
     ) -> list[Tree]:
-        """Parse any number of sentences, in batches of similar length, and keep their order."""
-        distinct = list(dict.fromkeys(map(tuple, sentences)))
+        """Parse any number of sentences, in batches of similar length, and keep their order.
+
+        A partial tree gets completed.
+        """
+        keys = list(map(_key, sentences))
+        distinct = list(dict.fromkeys(keys))
         if any(len(words) > self.most_tokens for words in distinct):
             raise FewparseError(
                 f"{self.kind} parses sentences of at most {self.most_tokens} tokens"
             )
-        parsed: dict[tuple[str, ...], Tree] = {}
-        budget, slack = _CPU_BATCHES if self.device.type == "cpu" else _GPU_BATCHES
-        groups = by_size([self.size(words) for words in distinct], batch_size or budget, slack)
+        parsed: dict[_Key, Tree] = {}
+        budget, slack = (self.cpu_batch_size, 0.0) if self.device.type == "cpu" else _GPU_BATCHES
+        sizes = [self.size(key.words if isinstance(key, Tree) else key) for key in distinct]
+        groups = by_size(sizes, batch_size or budget, slack)
         batches = [[distinct[index] for index in group] for group in groups]
-        predict = torch.no_grad()(self.eval().predict)
+        predict = torch.no_grad()(self.eval()._parse_batch)
         with side_by_side(self.device, len(batches)) as run_all:
             for batch, trees in zip(batches, run_all(predict, batches), strict=True):
                 parsed.update(zip(batch, trees, strict=True))
@@ -78,4 +89,16 @@ class Model(Learner):
                     progress.advance(len(batch))
         if progress:
             progress.advance(len(sentences) - len(distinct))
-        return [parsed[tuple(words)] for words in sentences]
+        return [parsed[key] for key in keys]
+
+    def _parse_batch(self, batch: Sequence[_Key]) -> list[Tree]:
+        plain = [key for key in batch if not isinstance(key, Tree)]
+        if len(plain) == len(batch):
+            return self.predict(plain)
+        return self.complete([key if isinstance(key, Tree) else Tree(key) for key in batch])
+
+
+def _key(sentence: Words | Tree) -> _Key:
+    if not isinstance(sentence, Tree):
+        return tuple(sentence)
+    return sentence if sentence.spans or sentence.forbidden else sentence.words

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from fewparse.errors import FewparseError
 from fewparse.scoring.conventions import Convention, find_convention
+from fewparse.trees.nltk_trees import as_tree
 from fewparse.trees.transforms import binarize, chains, keep_words
 from fewparse.trees.tree import Span, Tree
 
@@ -35,7 +36,7 @@ def baseline(
     if kind not in BASELINES:
         raise FewparseError(f"unknown baseline {kind!r}; choose from {', '.join(BASELINES)}")
     rules, rng = find_convention(convention), random.Random(seed)
-    for tree in trees:
+    for tree in map(as_tree, trees):
         if kind == "best-binary" or not punctuation:
             tree = keep_words(tree, rules.kept_words(tree))
         if len(tree) == 1:

@@ -35,7 +35,7 @@ def draw(
     """
     if to not in PICTURE_FORMATS:
         raise FewparseError(f"unknown format {to!r}; choose from {', '.join(PICTURE_FORMATS)}")
-    reader = TreeReader()
+    reader = TreeReader(allow_partial=gold is None)
     groups: Iterable[Sequence[Figure]]
     if gold is None:
         numbered = enumerate(reader.stream(trees), 1)

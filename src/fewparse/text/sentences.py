@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from fewparse.errors import FewparseError, InputError
 from fewparse.files import (
@@ -16,6 +17,8 @@ from fewparse.files import (
     split_tokens,
 )
 from fewparse.text.tokenizer import Tokenizer
+from fewparse.trees.nltk_trees import as_tree, is_nltk
+from fewparse.trees.reading import Located, TreeReader
 from fewparse.trees.tree import Tree
 
 MOST_TOKENS = 2_000
@@ -23,14 +26,15 @@ MOST_CHARACTERS = 200_000
 
 Sentence = str | Sequence[str] | Tree
 """A line of text, its tokens, or a tree whose words are wanted."""
-TextSource = PathLike | Iterable[Sentence | os.PathLike[str]]
+TextSource = PathLike | Iterable[Sentence | os.PathLike[str] | Located]
 """A file, folder or glob; or sentences. In a list, a string is a sentence and a `Path` a file."""
 
 
 def to_words(sentence: Sentence, tokenizer: Tokenizer | None, limit: int = MOST_TOKENS) -> Tree:
-    """A tree of words alone. Without a tokenizer, ASCII whitespace separates the tokens."""
-    if isinstance(sentence, Tree):
-        tree = Tree(sentence.words, offsets=sentence.offsets)
+    """A tree of words alone, or a partial one. Without a tokenizer, ASCII whitespace splits."""
+    if isinstance(sentence, Tree) or is_nltk(sentence):
+        given = as_tree(sentence)
+        tree = given if given.partial else Tree(given.words, offsets=given.offsets)
     elif not isinstance(sentence, str):
         tree = Tree.from_spans(sentence)
     elif len(sentence) > MOST_CHARACTERS:
@@ -40,6 +44,10 @@ def to_words(sentence: Sentence, tokenizer: Tokenizer | None, limit: int = MOST_
     else:
         offsets = tuple(tokenizer(sentence))
         tree = Tree(tuple(sentence[start:end] for start, end in offsets), offsets=offsets)
+    if tree.words and (longest := max(map(len, tree.words))) > MOST_CHARACTERS:
+        raise FewparseError(
+            f"a token has {longest:,} characters, and the limit is {MOST_CHARACTERS:,}"
+        )
     if len(tree) > limit:
         raise FewparseError(_too_long(len(tree), limit, "tokens"))
     return tree
@@ -53,16 +61,32 @@ def read_sentences(
     text: TextSource, tokenizer: Tokenizer | None, encoding: str = "utf-8", limit: int = MOST_TOKENS
 ) -> Iterator[Tree]:
     """Stream a tree of words for each line or sentence, blank ones included."""
+    for sentence, source, line in located_lines(text, encoding):
+        yield located_words(sentence, tokenizer, limit, source=source, line=line)
+
+
+def located_lines(text: TextSource, encoding: str) -> Iterator[tuple[Sentence, str, int]]:
+    """Stream each sentence as it was given, with its file and line."""
     if isinstance(text, str | os.PathLike):
         for path in find_files(text):
+            source = source_name(path)
             for number, line in enumerate(read_lines(path, encoding), 1):
-                yield _located(line, tokenizer, limit, source_name(path), number)
+                yield line, source, number
         return
-    for number, item in enumerate(text, 1):
+    items: Iterable[Any] = [text] if is_nltk(text) else text
+    for number, item in enumerate(items, 1):
         if isinstance(item, os.PathLike):
-            yield from read_sentences(os.fspath(item), tokenizer, encoding, limit)
+            yield from located_lines(os.fspath(item), encoding)
         else:
-            yield _located(item, tokenizer, limit, "<sentences>", number)
+            yield item if isinstance(item, Located) else (item, "<sentences>", number)
+
+
+def read_constraints(
+    files: Iterable[PathLike], notation: str | None, encoding: str
+) -> Iterator[Located]:
+    """Stream trees whose spans are all to be required, whether or not they are marked partial."""
+    for located in TreeReader(notation, encoding, allow_partial=True).locate(files):
+        yield located._replace(tree=located.tree.constrained())
 
 
 def check_text(
@@ -77,14 +101,20 @@ def check_text(
         number = 0
         for number, line in enumerate(read_lines(path, encoding), 1):
             if len(line) > MOST_TOKENS:
-                _located(line, tokenizer, MOST_TOKENS, source_name(path), number)
+                located_words(line, tokenizer, source=source_name(path), line=number)
         total = None if total is None else total + number
     return total
 
 
-def _located(
-    sentence: Sentence, tokenizer: Tokenizer | None, limit: int, source: str, line: int
+def located_words(
+    sentence: Sentence,
+    tokenizer: Tokenizer | None,
+    limit: int = MOST_TOKENS,
+    *,
+    source: str,
+    line: int,
 ) -> Tree:
+    """`to_words`, with the place in its errors."""
     try:
         return to_words(sentence, tokenizer, limit)
     except FewparseError as error:

@@ -123,7 +123,7 @@ class Tokenizer:
                 and text[edge + 1 : edge + 2].isalnum()
             ):
                 cuts -= {edge, edge + 1}
-            elif right == "." and _is_abbreviation(left, text[edge + 1 :], context):
+            elif right == "." and is_abbreviation(left, text[edge + 1 :], context):
                 cuts.discard(edge)
             elif is_segmented and right[:1].isalnum() and _UNSPACED.search(left[-1] + right[0]):
                 cuts -= {edge} if _ends_in_letter(left) else set()
@@ -155,7 +155,7 @@ def _ends_in_letter(text: str) -> bool:
     return unicodedata.category(text[-1])[0] in "LMN"
 
 
-def _is_abbreviation(word: str, rest: str, context: str) -> bool:
+def is_abbreviation(word: str, rest: str, context: str) -> bool:
     """Whether the full stop between `word` and `rest` belongs to the word."""
     if not _ends_in_letter(word) or rest.startswith("."):
         return False

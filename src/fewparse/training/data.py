@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,7 @@ class Data:
     style: TokenStyle
     predicted: list[Tree]
     teacher: dict[str, Any] | None
-    """What the teacher itself was trained on, as far as that is known."""
+    """What the teacher, or the model that is being adapted, was trained on, as far as that is known."""
 
     def dev_trees_also_trained_on(self) -> int:
         """These count once in the budget."""
@@ -57,7 +57,7 @@ class Data:
             "dev_trees": len(self.dev),
             "sentences": self.sentences_given,
             "sha256": {
-                "trees": digest(map(str, self.trees)),
+                "trees": digest_trees(self.trees),
                 "dev": digest(map(str, self.dev)),
                 "text": digest(map(" ".join, self.text)),
                 "predicted": digest(map(str, self.predicted)),
@@ -68,6 +68,17 @@ class Data:
 def digest(lines: Iterable[str]) -> str:
     """A hash of content, which the layout of its file does not change."""
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+
+
+def digest_trees(trees: Iterable[Tree]) -> str:
+    """The same for trees."""
+    return digest(map(repr, trees))
+
+
+def lineage(name: str, card: Mapping[str, Any]) -> dict[str, Any]:
+    """What a model passes on to one that learns from it."""
+    unknown = card["teacher"] is not None and not card["teacher"]["complete"]
+    return _teacher(name, card["data"]["labeled_trees"], card["pretraining"], not unknown)
 
 
 @dataclass(frozen=True)
@@ -92,7 +103,7 @@ class Sources:
         if isinstance(teacher, str | os.PathLike) and (Path(teacher) / storage.MANIFEST).exists():
             teacher = load(teacher, device=str(run.device))
         reader = TreeReader(self.notation, self.encoding)
-        gold = _read_trees(trees, reader, "trees")
+        gold = _read_trees(trees, replace(reader, allow_partial=True), "trees")
         predicted = [] if isinstance(teacher, Parser) else _read_trees(teacher, reader, "teacher")
         dev_trees = _read_trees(
             dev, replace(reader, only_if_ambiguous=bool(gold or predicted)), "dev"
@@ -116,11 +127,7 @@ class Sources:
             sentences = [words for words in sample if len(words) <= _LONGEST_TAUGHT][:_MOST_TAUGHT]
             run.progress.start("Parsing the text with the teacher", len(sentences))
             predicted = teacher.model.parse(sentences, run.progress)
-            card = teacher.card
-            unknown = card["teacher"] is not None and not card["teacher"]["complete"]
-            about = _teacher(
-                card["model"], card["data"]["labeled_trees"], card["pretraining"], not unknown
-            )
+            about = lineage(teacher.card["model"], teacher.card)
         elif teacher is not None:
             about = _teacher(
                 f"the predictions in {_name(teacher, 'a list')}", 0, None, complete=False
@@ -178,7 +185,7 @@ def _read_trees(sources: TreeSource | None, reader: TreeReader, role: str) -> li
             raise InputError(
                 source, line, f"this tree has {len(tree):,} words; the limit is {MOST_TOKENS:,}"
             )
-        trees.append(Tree(tree.words, tree.spans, tree.tags))
+        trees.append(replace(tree, probabilities=None, offsets=None))
     if not trees:
         raise FewparseError(f"{_name(sources, role)}: there are no trees in it")
     return trees

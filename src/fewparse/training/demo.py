@@ -9,7 +9,7 @@ from fewparse.errors import FewparseError
 from fewparse.files import PathLike
 from fewparse.scoring.score import Score, score
 from fewparse.storage import MANIFEST, info
-from fewparse.training.data import digest
+from fewparse.training.data import digest_trees
 from fewparse.training.train import train
 from fewparse.trees.reading import read_trees
 from fewparse.trees.writing import write_trees
@@ -49,5 +49,5 @@ def demo(folder: PathLike, **options: Any) -> Score:
 
 
 def _is_demo_model(path: Path) -> bool:
-    trees = digest(map(str, read_trees(SAMPLE / "train.trees")))
+    trees = digest_trees(read_trees(SAMPLE / "train.trees"))
     return (path / MANIFEST).exists() and info(path)["data"]["sha256"]["trees"] == trees

@@ -13,6 +13,7 @@ import torch
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from fewparse.encoders.base import Encoder
+from fewparse.errors import FewparseError
 from fewparse.models.span.model import Loss, SpanConfig, SpanModel
 from fewparse.scoring.score import Score
 from fewparse.settings import Fraction, Settings, Share
@@ -35,14 +36,19 @@ _TEXT_LENGTHS = range(3, 61)
 _SIGNIFICANCE = 0.05
 
 
-class FewShotSettings(Settings):
+class OptimizerSettings(Settings):
+    """How a span parser is updated."""
+
+    batch_size: PositiveInt = 160
+    learning_rate: PositiveFloat = 1e-3
+    head_learning_rate: PositiveFloat = 2e-3
+
+
+class FewShotSettings(OptimizerSettings):
     """The defaults are those of `--effort standard`."""
 
     loss: Loss = "crf"
     steps: PositiveInt = 250
-    batch_size: PositiveInt = 160
-    learning_rate: PositiveFloat = 1e-3
-    head_learning_rate: PositiveFloat = 2e-3
     dropout: Fraction = 0.35
     threshold: Share = 0.35
     substitution: Share = 0.9
@@ -73,9 +79,18 @@ def train_teacher(
     return recipe.model
 
 
-def train_few_shot(data: Data, settings: FewShotSettings, encoder: Encoder, run: Run) -> SpanModel:
-    """Train on the trees and any teacher's, then for some rounds on the parser's own as well."""
-    recipe = _Recipe(encoder, data, settings, run)
+def train_few_shot(
+    data: Data,
+    settings: FewShotSettings,
+    encoder: Encoder,
+    run: Run,
+    earlier: SpanModel | None = None,
+) -> SpanModel:
+    """Train on the trees and any teacher's, then for some rounds on the parser's own as well.
+
+    The layers above the encoder start from those of `earlier`, if it is given.
+    """
+    recipe = _Recipe(encoder, data, settings, run, earlier)
     model = recipe.model
     if data.predicted:
         recipe.learn_from_text("Learning from the teacher", data.predicted, boost=2)
@@ -98,17 +113,31 @@ def train_few_shot(data: Data, settings: FewShotSettings, encoder: Encoder, run:
 
 
 class _Recipe:
-    def __init__(self, encoder: Encoder, data: Data, settings: FewShotSettings, run: Run) -> None:
+    def __init__(
+        self,
+        encoder: Encoder,
+        data: Data,
+        settings: FewShotSettings,
+        run: Run,
+        earlier: SpanModel | None = None,
+    ) -> None:
         self.data, self.settings, self.run = data, settings, run
         options = settings.model_dump(include={"loss", "threshold", "dropout"})
-        self.model = SpanModel(SpanConfig.of(data.trees or data.predicted, **options), encoder).to(
-            run.device
-        )
+        config = SpanConfig.of(data.trees or data.predicted, **options)
+        self.model = SpanModel(config.extending(earlier.config) if earlier else config, encoder)
+        if earlier:
+            self.model.inherit(earlier)
+        self.model.to(run.device)
         words = sum(map(len, data.trees))
+        complete = sum(len(tree) for tree in data.trees if not tree.partial)
+        if complete < words and settings.loss != "crf":
+            raise FewparseError("partial trees need the crf loss")
         self.growth = max(1.0, words / _TYPICAL_WORDS) ** 0.5
         self.steps = round(settings.steps * self.growth)
         unchanged = _PASSES_OVER_GOLD * words / (self.steps * settings.batch_size)
         self.substitution = min(settings.substitution, max(0.3, 1 - unchanged))
+        # Only complete trees can be cut up, and they must not crowd the partial ones out.
+        self.substitution *= max(0.5, complete / words) if words else 1
         self.candidates: list[tuple[str, Score, dict[str, torch.Tensor]]] = []
 
     def learn_from_trees(self, name: str) -> None:
@@ -144,21 +173,8 @@ class _Recipe:
         return streams.with_substitution(trees, trees, self.substitution, method, rng)
 
     def _fit(self, name: str, trees: Iterator[Tree], steps: int) -> None:
-        model, settings, run = self.model, self.settings, self.run
-        groups = defaultdict(list)
-        for key, parameter in model.named_parameters():
-            if parameter.requires_grad:
-                groups[_rate(key, settings)].append(parameter)
-        optimizer = torch.optim.AdamW(
-            [{"params": group, "lr": rate} for rate, group in groups.items()],
-            betas=(0.9, 0.98),
-            fused=True,
-        )
-        rng = run.random(f"{name}/batches")
-        batches = shuffled_batches(
-            trees, lambda tree: model.size(tree.words), settings.batch_size, rng
-        )
-        fit(model, batches, Stage(name, steps, optimizer, warm_up_and_decay(steps), clip=1.0), run)
+        model, run = self.model, self.run
+        fit_span_model(model, name, trees, steps, self.settings, run)
         if self.data.dev:
             result = evaluate(model, self.data.dev)
             run.history[name][-1]["dev F1"] = result.unlabeled.f1
@@ -166,7 +182,30 @@ class _Recipe:
             self.candidates.append((name, result, snapshot(model)))
 
 
-def _rate(parameter: str, settings: FewShotSettings) -> float:
+def fit_span_model(
+    model: SpanModel,
+    name: str,
+    trees: Iterator[Tree],
+    steps: int,
+    settings: OptimizerSettings,
+    run: Run,
+) -> None:
+    """One stage of updates on a stream of trees."""
+    groups = defaultdict(list)
+    for key, parameter in model.named_parameters():
+        if parameter.requires_grad:
+            groups[_rate(key, settings)].append(parameter)
+    optimizer = torch.optim.AdamW(
+        [{"params": group, "lr": rate} for rate, group in groups.items()],
+        betas=(0.9, 0.98),
+        fused=True,
+    )
+    rng = run.random(f"{name}/batches")
+    batches = shuffled_batches(trees, lambda tree: model.size(tree.words), settings.batch_size, rng)
+    fit(model, batches, Stage(name, steps, optimizer, warm_up_and_decay(steps), clip=1.0), run)
+
+
+def _rate(parameter: str, settings: OptimizerSettings) -> float:
     if parameter.endswith("layer_weights"):
         return 10 * settings.learning_rate
     return (

@@ -67,6 +67,8 @@ def _steps(settings: PaperSettings, examples: Sequence[Tree]) -> int:
 def hold_out(settings: PaperSettings, data: Data) -> Data:
     """Without dev trees of their own, the last training trees serve."""
     count = settings.dev_trees
+    if any(tree.partial for tree in data.trees):
+        raise FewparseError("the paper's recipe cannot learn from partial trees")
     if data.dev or not data.trees or not count:
         return data
     if len(data.trees) <= count:

@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from fewparse import __version__
+from fewparse.encoders.pretrained import PretrainedEncoder
 from fewparse.errors import FewparseError
 from fewparse.files import checksum, find_files
 from fewparse.hardware import own_torch_state, reused_memory
 from fewparse.models import MODEL_KINDS, model_class
 from fewparse.models.base import Model
 from fewparse.models.induction.base import InducedModel
+from fewparse.models.span.model import SpanModel
 from fewparse.settings import EFFORTS, Settings
-from fewparse.training import paper, span_encoders
+from fewparse.training import distillation, paper, span_encoders
 from fewparse.training.data import Data
 from fewparse.training.run import Run
 from fewparse.training.unsupervised import EFFORT_EPOCHS, train_unsupervised
+
+_SETTINGS: dict[str, tuple[type[Settings], Mapping[str, Any]]] = {
+    "pretrained": (span_encoders.PretrainedSettings, span_encoders.PRETRAINED_EFFORTS),
+    "scratch": (span_encoders.ScratchSettings, span_encoders.SCRATCH_EFFORTS),
+}
 
 
 @dataclass(frozen=True)
@@ -51,17 +58,47 @@ class Recipe:
         return model
 
 
+def adapting(earlier: Model, folder: str, effort: str, values: Mapping[str, Any]) -> Recipe:
+    """The recipe that goes on from a saved model."""
+    _check_choice("effort", effort, EFFORTS)
+    if not isinstance(earlier, SpanModel) or earlier.encoder.kind not in _SETTINGS:
+        raise FewparseError(
+            "--from needs a span parser of the default recipe, with a pretrained or scratch encoder"
+        )
+    settings = _span_settings(earlier.encoder.kind, effort, values)
+    further = partial(span_encoders.train_further, earlier, settings)
+    return Recipe("adapted", settings, further, starts_from=folder)
+
+
+def distilling(
+    teacher: Model, folder: str | None, effort: str, values: Mapping[str, Any]
+) -> Recipe:
+    """The recipe that makes a small copy of a parser."""
+    _check_choice("effort", effort, EFFORTS)
+    if not isinstance(teacher, SpanModel) or not isinstance(teacher.encoder, PretrainedEncoder):
+        raise FewparseError("only a parser with a pretrained encoder is large enough to distill")
+    settings = distillation.StudentSettings.checked({**distillation.EFFORTS[effort], **values})
+    student = partial(distillation.train_student, teacher.config, teacher.encoder, settings)
+    return Recipe("distilled", settings, student, starts_from=folder)
+
+
+def _span_settings(encoder: str, effort: str, values: Mapping[str, Any]) -> Any:
+    kind, efforts = _SETTINGS[encoder]
+    return kind.checked({**efforts[effort], **values})
+
+
+def _check_choice(option: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise FewparseError(f"unknown {option} {value!r}; choose from {', '.join(choices)}")
+
+
 def choose_recipe(
     model: str, encoder: str | None, recipe: str | None, effort: str, values: Mapping[str, Any]
 ) -> Recipe:
     """Check the options and settings, before any long work."""
-    for option, value, choices in [
-        ("model", model, MODEL_KINDS),
-        ("effort", effort, EFFORTS),
-        ("recipe", recipe or "default", ("default", "paper")),
-    ]:
-        if value not in choices:
-            raise FewparseError(f"unknown {option} {value!r}; choose from {', '.join(choices)}")
+    _check_choice("model", model, MODEL_KINDS)
+    _check_choice("effort", effort, EFFORTS)
+    _check_choice("recipe", recipe or "default", ("default", "paper"))
     if encoder and (model != "span" or recipe == "paper"):
         raise FewparseError("--encoder is only for the span parser's default recipe")
     kind = model_class(model)
@@ -85,13 +122,9 @@ def choose_recipe(
             prepare=partial(paper.hold_out, published),
         )
     if encoder == "scratch":
-        scratch = span_encoders.ScratchSettings.checked(
-            {**span_encoders.SCRATCH_EFFORTS[effort], **values}
-        )
+        scratch = _span_settings("scratch", effort, values)
         return Recipe("scratch", scratch, partial(span_encoders.train_from_scratch, scratch))
-    settings = span_encoders.PretrainedSettings.checked(
-        {**span_encoders.PRETRAINED_EFFORTS[effort], **values}
-    )
+    settings = _span_settings("pretrained", effort, values)
     return Recipe(
         "default",
         settings,

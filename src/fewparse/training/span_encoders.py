@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from fewparse.encoders.pretrained import PretrainedEncoder
 from fewparse.encoders.scratch import ScratchEncoder
 from fewparse.models.span.model import SpanModel
 from fewparse.settings import Fraction, Share
@@ -23,7 +24,8 @@ ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "FacebookAI/roberta-base", "FacebookAI/x
 
 class PretrainedSettings(FewShotSettings):
     adapter_rank: PositiveInt = 16
-    layer_share: Annotated[float, Field(ge=0.1, le=1)] = 1
+    layer_share: Annotated[float, Field(ge=0.1, le=1)] = 0.83
+    """Of twelve layers, the top two add nothing to a parser but time."""
     masking: Fraction = 0
 
 
@@ -69,19 +71,36 @@ def train_from_pretrained(
 ) -> SpanModel:
     """Without a name, English gets RoBERTa and every other language XLM-R."""
     from fewparse.encoders import hub
-    from fewparse.encoders.pretrained import PretrainedEncoder
 
     if name is None:
         sample = [tree.words for tree in data.trees] + data.text[:1000]
         name = ENGLISH_ENCODER if is_english(sample) else MULTILINGUAL_ENCODER
     run.progress.note(f"Loading the encoder {name} (downloaded on first use)")
     encoder = PretrainedEncoder(*hub.fetch(name, run.dtype, settings.layer_share))
-    encoder.masked_share = settings.masking
     encoder.use_int8(run.int8_levels)
     run.pretraining = name
+    return _adapt_and_train(encoder, settings, data, run, None)
+
+
+def train_further(earlier: SpanModel, settings: FewShotSettings, data: Data, run: Run) -> SpanModel:
+    """Go on from a trained parser, which this uses up."""
+    if isinstance(earlier.encoder, PretrainedEncoder) and isinstance(settings, PretrainedSettings):
+        return _adapt_and_train(earlier.encoder, settings, data, run, earlier)
     run.seed_torch("initial weights")
+    return train_few_shot(data, settings, earlier.encoder, run, earlier)
+
+
+def _adapt_and_train(
+    encoder: PretrainedEncoder,
+    settings: PretrainedSettings,
+    data: Data,
+    run: Run,
+    earlier: SpanModel | None,
+) -> SpanModel:
+    run.seed_torch("initial weights")
+    encoder.masked_share = settings.masking
     encoder.adapt(settings.adapter_rank)
-    return train_few_shot(data, settings, encoder, run)
+    return train_few_shot(data, settings, encoder, run, earlier)
 
 
 def train_from_scratch(settings: ScratchSettings, data: Data, run: Run) -> SpanModel:

@@ -1,4 +1,4 @@
-"""`fewparse.train`: check everything, run a recipe, and write the card."""
+"""`train`, `self_train` and `distill`: check everything, run a recipe, and write the card."""
 
 from __future__ import annotations
 
@@ -6,19 +6,20 @@ import json
 import os
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from fewparse import storage
 from fewparse.errors import FewparseError
 from fewparse.files import PathLike
-from fewparse.parser import Parser
+from fewparse.parser import Parser, load
 from fewparse.progress import Progress
 from fewparse.settings import read_config
 from fewparse.text.sentences import TextSource
 from fewparse.training.criteria import evaluate
-from fewparse.training.data import Data, Sources, Teacher, digest
-from fewparse.training.recipes import Recipe, choose_recipe
+from fewparse.training.data import Data, Sources, Teacher, digest, lineage
+from fewparse.training.recipes import Recipe, adapting, choose_recipe, distilling
 from fewparse.training.run import Run
 from fewparse.trees.reading import TreeSource
 
@@ -31,6 +32,7 @@ def train(
     text: TextSource | None = None,
     dev: TreeSource | None = None,
     teacher: Teacher | None = None,
+    start_from: PathLike | None = None,
     output: PathLike | None = None,
     model: str = "span",
     encoder: PathLike | None = None,
@@ -50,16 +52,86 @@ def train(
     """Train a parser on `trees` and plain `text`, each given as objects or as files.
 
     `settings` override the TOML file `config`, which overrides the `effort` level. With `output`,
-    the model is saved there, and an interrupted call resumes when it is made again. For `teacher`,
-    see `self_train`.
+    the model is saved there, and an interrupted call resumes when it is made again. `start_from`
+    is a saved model to adapt. For `teacher`, see `self_train`.
     """
-    started = time.monotonic()
-    if output is not None:
-        storage.check_destination(output, overwrite=overwrite)
-    values = {**(read_config(config, encoding) if config else {}), **(settings or {})}
-    chosen = choose_recipe(model, os.fspath(encoder) if encoder else None, recipe, effort, values)
-    run = Run.on(device, precision, seed=seed, progress=progress or Progress())
-    data = Sources(notation, encoding, tokenized).read(trees, dev, text, teacher, run)
+    job = _Job(
+        output,
+        overwrite,
+        effort,
+        Run.on(device, precision, seed=seed, progress=progress or Progress()),
+    )
+    values = _values(config, settings, encoding)
+    inherited = None
+    if start_from is None:
+        chosen = choose_recipe(
+            model, os.fspath(encoder) if encoder else None, recipe, effort, values
+        )
+    elif encoder or recipe or model != "span" or teacher is not None:
+        raise FewparseError("--from decides the model, encoder and recipe, and takes no teacher")
+    else:
+        earlier = load(start_from, device=device, precision=precision)
+        chosen = adapting(earlier.model, str(storage.locate(start_from)), effort, values)
+        inherited = lineage(storage.PARENT, earlier.card)
+    data = Sources(notation, encoding, tokenized).read(trees, dev, text, teacher, job.run)
+    return _carry_out(job, model, chosen, replace(data, teacher=inherited or data.teacher))
+
+
+def distill(
+    teacher: Parser | PathLike,
+    *,
+    text: TextSource,
+    output: PathLike | None = None,
+    effort: str = "standard",
+    config: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    precision: str = "auto",
+    tokenized: bool = False,
+    encoding: str = "utf-8",
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Parser:
+    """Train a small, fast parser on the trees that `teacher` gives for `text`. See `train`."""
+    job = _Job(
+        output,
+        overwrite,
+        effort,
+        Run.on(device, precision, seed=seed, progress=progress or Progress()),
+    )
+    folder = None
+    if not isinstance(teacher, Parser):
+        folder = str(storage.locate(teacher))
+        if output is not None and Path(output).resolve() == Path(folder).resolve():
+            raise FewparseError(f"{output} is the teacher; choose another output folder")
+        teacher = load(folder, device=device, precision=precision)
+    chosen = distilling(teacher.model, folder, effort, _values(config, settings, encoding))
+    data = Sources(None, encoding, tokenized).read(None, None, text, teacher, job.run)
+    return _carry_out(job, "span", chosen, data)
+
+
+@dataclass
+class _Job:
+    output: PathLike | None
+    overwrite: bool
+    effort: str
+    run: Run
+    started: float = field(default_factory=time.monotonic)
+
+    def __post_init__(self) -> None:
+        if self.output is not None:
+            storage.check_destination(self.output, overwrite=self.overwrite)
+
+
+def _values(
+    config: PathLike | None, settings: Mapping[str, Any] | None, encoding: str
+) -> dict[str, Any]:
+    return {**(read_config(config, encoding) if config else {}), **(settings or {})}
+
+
+def _carry_out(job: _Job, model: str, chosen: Recipe, data: Data) -> Parser:
+    run, output = job.run, job.output
     data = chosen.prepare(data)
     if shared := data.dev_trees_also_trained_on():
         run.progress.note(
@@ -81,7 +153,7 @@ def train(
     pretraining = [run.pretraining, (data.teacher or {}).get("pretraining")]
     card["pretraining"] = ", ".join(dict.fromkeys(filter(None, pretraining))) or None
     card["data"]["sentences_used"] = run.sentences_used
-    card["run"] |= {"effort": effort, "seconds": round(time.monotonic() - started)}
+    card["run"] |= {"effort": job.effort, "seconds": round(time.monotonic() - job.started)}
     card |= {
         "labels": trained.labels,
         "tags": trained.tags,
@@ -91,7 +163,7 @@ def train(
     card["dev_f1"] = evaluate(trained, data.dev).unlabeled.f1 if data.dev else None
     parser = Parser(trained, data.style, card)
     if output is not None:
-        parser.save(output, overwrite=overwrite)
+        parser.save(output, overwrite=job.overwrite)
         run.discard_checkpoints()
     candidates = data.text[:50] or [tree.words for tree in data.dev or data.trees]
     example = min(candidates, key=lambda words: abs(len(words) - _EXAMPLE_LENGTH))

@@ -9,9 +9,9 @@ from functools import lru_cache
 from itertools import compress
 
 from fewparse.trees.brackets import RawTree
-from fewparse.trees.symbols import MISSING_LABEL, MISSING_TAG, WRAPPERS, is_punctuation
+from fewparse.trees.symbols import MISSING_LABEL, MISSING_TAG, PARTIAL, WRAPPERS, is_punctuation
 from fewparse.trees.transforms import keep_words, spans_over_kept
-from fewparse.trees.tree import Bracket, Tree, in_preorder, make_span
+from fewparse.trees.tree import Bracket, Span, Tree, in_preorder, make_span
 
 EMPTY_ELEMENT = "-NONE-"
 _ANNOTATION_NODES = frozenset({"ID", "CODE", "META"})
@@ -96,11 +96,13 @@ class Cleaner:
         names = self._names
         inner = brackets[_count_wrappers(brackets, len(words), WRAPPERS) :]
         spans = [make_span((start, end, names[label])) for start, end, label in inner if label]
+        known_tags = None if _PLACEHOLDER_TAGS.issuperset(tags) else tuple(tags)
+        if spans and spans[0] == (0, len(words), PARTIAL):
+            marked = [Span(s, e, name * (name != MISSING_LABEL)) for s, e, name in spans[1:]]
+            return Tree(tuple(words), tuple(marked), known_tags, partial=True)
         if spans and all(span.label == MISSING_LABEL for span in spans):
             spans = [make_span((start, end, "")) for start, end, _ in spans]
-        return Tree(
-            tuple(words), tuple(spans), None if _PLACEHOLDER_TAGS.issuperset(tags) else tuple(tags)
-        )
+        return Tree(tuple(words), tuple(spans), known_tags)
 
     def of_tree(self, tree: Tree) -> Tree:
         """Clean a `Tree`, in which an empty label is no wrapper and probabilities must stay."""

@@ -10,6 +10,8 @@ from typing import Any
 from fewparse.errors import FewparseError, InputError
 from fewparse.trees.tree import Tree
 
+_FIELDS = ("start", "end", "label")
+
 
 def to_row(tree: Tree) -> dict[str, Any]:
     """The JSON object for a tree."""
@@ -22,6 +24,9 @@ def to_row(tree: Tree) -> dict[str, Any]:
     row: dict[str, Any] = {"words": tree.words, "tags": tags, "spans": spans}
     if tree.offsets is not None:
         row["offsets"] = tree.offsets
+    if tree.partial:
+        row["partial"] = True
+        row["forbidden"] = [{"start": start, "end": end} for start, end in tree.forbidden]
     return row
 
 
@@ -36,7 +41,7 @@ def read_rows(lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:
         if is_blank_or_comment(line):
             continue
         try:
-            yield number, _from_row(json.loads(line.rstrip(", \t")))
+            yield number, from_row(json.loads(line.rstrip(", \t")))
         except FewparseError as error:
             raise InputError(source, number, str(error)) from None
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
@@ -44,10 +49,18 @@ def read_rows(lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:
             raise InputError(source, number, f"expected a JSON row such as {example}") from None
 
 
-def _from_row(row: dict[str, Any]) -> Tree:
-    words, tags, spans, offsets = row["words"], row.get("tags"), row["spans"], row.get("offsets")
-    if any(type(items) is not list for items in (words, spans, tags or [])):
+def from_row(row: dict[str, Any]) -> Tree:
+    """The checked tree of a JSON object."""
+    words, tags, offsets = row["words"], row.get("tags"), row.get("offsets")
+    required, forbidden = row.get("required") or [], row.get("forbidden") or []
+    is_partial = bool(row.get("partial") or "required" in row or forbidden)
+    spans = (row.get("spans") or []) + required if is_partial else row["spans"]
+    if any(type(items) is not list for items in (words, spans, forbidden, tags or [])):
         raise TypeError
+    spans, forbidden = (
+        [dict(zip(_FIELDS, span, strict=False)) if type(span) is list else span for span in items]
+        for items in (spans, forbidden)
+    )
     json.dumps(row, ensure_ascii=False).encode()  # Escapes can spell lone surrogates.
     known = [span["probability"] for span in spans if span.get("probability") is not None]
     brackets = [
@@ -55,6 +68,8 @@ def _from_row(row: dict[str, Any]) -> Tree:
         for span in spans
     ]
     tree = Tree.from_spans(words, brackets, tags, known or None)
+    if is_partial:
+        tree = tree.constrained((), [(_whole(s["start"]), _whole(s["end"])) for s in forbidden])
     if offsets is None:
         return tree
     if len(offsets) != len(words):

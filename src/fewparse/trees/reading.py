@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from fewparse.errors import AmbiguousNotationError, FewparseError, InputError
 from fewparse.files import PathLike, find_files, read_lines, source_name
@@ -15,6 +15,7 @@ from fewparse.trees.brackets import NOTATIONS, BracketReader
 from fewparse.trees.cleaning import Cleaner, Conventions
 from fewparse.trees.detection import detect_notation
 from fewparse.trees.jsonl import is_blank_or_comment, read_rows
+from fewparse.trees.nltk_trees import as_tree, is_nltk
 from fewparse.trees.records import Record, split_records
 from fewparse.trees.tree import Tree, in_preorder
 
@@ -49,6 +50,8 @@ class TreeReader:
     keep_traces: bool = False
     only_if_ambiguous: bool = False
     """Use `notation` only for files whose own cannot be detected."""
+    allow_partial: bool = False
+    """Whatever does not ask for partial trees would take them for flat ones."""
 
     def __post_init__(self) -> None:
         if self.notation is not None and self.notation not in NOTATION_NAMES:
@@ -57,17 +60,23 @@ class TreeReader:
 
     def locate(self, sources: TreeSource, name: str = "<trees>") -> Iterator[Located]:
         """Stream trees with their places. `Tree` objects pass through, counted under `name`."""
-        items = (
-            sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
-        )
+        for located in self._locate(sources, name):
+            if located.tree.partial and not self.allow_partial:
+                problem = "this tree is partial, and here only complete trees will do"
+                raise InputError(located.source, located.line, problem)
+            yield located
+
+    def _locate(self, sources: TreeSource, name: str) -> Iterator[Located]:
+        is_one = isinstance(sources, str) or is_nltk(sources)
+        items = sources if isinstance(sources, Iterable) and not is_one else [sources]
         for number, item in enumerate(items, 1):
             if isinstance(item, Located):
                 yield item
-            elif isinstance(item, Tree):
-                if item.words:
-                    yield Located(item, name, number)
+            elif isinstance(item, Tree) or is_nltk(item):
+                if tree := as_tree(item):
+                    yield Located(tree, name, number)
             else:
-                for path in find_files(item):
+                for path in find_files(cast(PathLike, item)):
                     yield from self.from_lines(read_lines(path, self.encoding), source_name(path))
 
     def stream(self, sources: TreeSource) -> Iterator[Tree]:
@@ -148,7 +157,8 @@ def read_trees(
     Each file's notation is detected unless `notation` names it. A malformed or ambiguous file
     raises `InputError` with its name and line.
     """
-    return list(TreeReader(notation, encoding, keep_function_tags, keep_traces).stream(sources))
+    reader = TreeReader(notation, encoding, keep_function_tags, keep_traces, allow_partial=True)
+    return list(reader.stream(sources))
 
 
 def parse_trees(text: str, *, notation: str | None = None) -> Iterator[Tree]:

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Literal
 
 from fewparse.errors import FewparseError
-from fewparse.trees.reading import TreeSource, read_trees
+from fewparse.trees.reading import TreeReader, TreeSource
 from fewparse.trees.tree import Tree, make_span
 
 Method = Literal["same-label", "any-label"]
@@ -55,7 +55,7 @@ def substitutions(
 
     Donors are phrases of `trees`. With `grow`, each new tree can be a host in turn.
     """
-    hosts = [tree for tree in trees if tree.spans]
+    hosts = [tree for tree in trees if tree.spans and not tree.partial]
     donors = defaultdict(list)
     for tree in hosts:
         for index, span in enumerate(tree.spans):
@@ -88,7 +88,7 @@ def augment(
 
     `any-label` is the paper's method; `same-label` swaps only phrases of one category.
     """
-    originals = read_trees(trees)
+    originals = list(TreeReader().stream(trees))
     if size < len(originals):
         raise FewparseError(f"the size {size} is less than the {len(originals)} trees given")
     made = substitutions(

@@ -8,6 +8,8 @@ from functools import lru_cache
 from fewparse.trees.tree import Tree
 
 WRAPPERS = frozenset({"", "TOP", "ROOT", "VROOT", "S1"})
+PARTIAL = "PARTIAL"
+"""The wrapper of a tree in which only some phrases are marked."""
 
 # Penn notation has no way to leave out a tag or a label.
 MISSING_TAG = "XX"

@@ -7,6 +7,8 @@ from dataclasses import replace
 from itertools import accumulate, compress, groupby
 from typing import Literal
 
+from fewparse.errors import FewparseError
+from fewparse.trees.nltk_trees import as_tree
 from fewparse.trees.symbols import content_mask
 from fewparse.trees.tree import Bracket, Span, Tree, in_preorder, make_span
 
@@ -36,6 +38,14 @@ def keep_words(tree: Tree, keep: Sequence[bool]) -> Tree:
         tree.tags and tuple(compress(tree.tags, keep)),
         probabilities,
         tree.offsets and tuple(compress(tree.offsets, keep)),
+        tree.partial,
+        # Once words are gone from its edges, a forbidden span could be a phrase after all.
+        tuple(
+            span[:2]
+            for span in spans_over_kept(
+                [(s, e, "") for s, e in tree.forbidden if all(keep[max(0, s - 1) : e + 1])], keep
+            )
+        ),
     )
 
 
@@ -76,6 +86,8 @@ def bare_brackets(tree: Tree) -> Tree:
 
 def binarize(tree: Tree, direction: Literal["left", "right"] = "right") -> Tree:
     """Add phrases, labelled like `@NP`, until none has more than two children."""
+    if tree.partial:
+        raise FewparseError("a partial tree cannot be binarised, since it leaves phrases open")
     added: list[Span] = []
     # Each open phrase, with the positions at which its children start.
     stack: list[tuple[Span, list[int]]] = [(Span(0, len(tree), "TOP" * tree.is_labeled), [])]
@@ -108,7 +120,7 @@ def convert(
     binary: Literal["left", "right"] | None = None,
 ) -> Iterator[Tree]:
     """Drop punctuation, collapse unary chains, binarise and drop labels, as asked and in that order."""
-    for tree in trees:
+    for tree in map(as_tree, trees):
         tree = tree if punctuation else drop_punctuation(tree)
         tree = tree if unaries else collapse_unaries(tree)
         tree = tree if binary is None else binarize(tree, binary)

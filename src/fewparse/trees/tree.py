@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fewparse.errors import FewparseError
 from fewparse.files import split_tokens
@@ -23,7 +23,7 @@ Bracket = tuple[int, int, str]
 """A span as a plain tuple, which is several times cheaper to make."""
 
 # Skips the named tuple's Python-level constructor, which would dominate reading time.
-make_span = partial(tuple.__new__, Span)
+make_span = functools.partial(tuple.__new__, Span)
 
 
 def in_preorder(spans: Iterable[Bracket]) -> tuple[Span, ...]:
@@ -39,6 +39,8 @@ class Tree:
     first. The `TOP` wrapper and the tags are not spans. A parser also fills in `probabilities`
     (one for each span) and, for text that it tokenised, character `offsets` (a pair for each word).
 
+    A `partial` tree says only that its `spans` are phrases and that the `forbidden` ones are not.
+
     The constructor trusts its arguments; `Tree.from_spans` sorts and checks them.
     """
 
@@ -47,6 +49,8 @@ class Tree:
     tags: tuple[str, ...] | None = None
     probabilities: tuple[float, ...] | None = None
     offsets: tuple[tuple[int, int], ...] | None = None
+    partial: bool = False
+    forbidden: tuple[tuple[int, int], ...] = ()
 
     @classmethod
     def from_spans(
@@ -81,6 +85,38 @@ class Tree:
         if len(trees) != 1:
             raise FewparseError(f"expected one tree, found {len(trees)}")
         return trees[0]
+
+    @classmethod
+    def from_nltk(cls, tree: Any) -> Tree:
+        """Convert and clean an `nltk.Tree`, as `read_trees` would."""
+        from fewparse.trees.nltk_trees import from_nltk
+
+        return from_nltk(tree)
+
+    def to_nltk(self) -> Any:
+        """This tree as an `nltk.Tree` under `TOP`, with brackets in its words unescaped."""
+        from fewparse.trees.nltk_trees import to_nltk
+
+        return to_nltk(self)
+
+    def constrained(
+        self,
+        required: Iterable[tuple[int, int, str] | tuple[int, int]] = (),
+        forbidden: Iterable[tuple[int, int]] = (),
+    ) -> Tree:
+        """A checked partial tree, with this tree's spans and the `required` ones.
+
+        >>> print(Tree(("the", "ferry", "left")).constrained([(0, 2, "NP")]))
+        (PARTIAL (NP (XX the) (XX ferry)) (XX left))
+        """
+        spans = Tree.from_spans(self.words, [*self.spans, *required]).spans
+        ruled_out = sorted({(start, end) for start, end in (*self.forbidden, *forbidden)})
+        for start, end in ruled_out:
+            if not 0 <= start < end <= len(self):
+                raise FewparseError(f"span {start}-{end} does not fit {len(self)} words")
+        if both := {span[:2] for span in spans}.intersection(ruled_out):
+            raise FewparseError("span {}-{} is both required and forbidden".format(*min(both)))
+        return Tree(self.words, spans, self.tags, None, self.offsets, True, tuple(ruled_out))
 
     def _check(self) -> None:
         if self.tags is not None and len(self.tags) != len(self.words):
@@ -139,7 +175,8 @@ class Tree:
         return format_tree(self)
 
     def __repr__(self) -> str:
-        return f"<Tree {self}>"
+        shown = replace(self, forbidden=())
+        return f"<Tree {shown}{f' but not {self.forbidden}' * bool(self.forbidden)}>"
 
     def _repr_svg_(self) -> str:
         """Jupyter shows this picture."""

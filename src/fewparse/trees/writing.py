@@ -9,8 +9,9 @@ from functools import partial
 from fewparse.errors import FewparseError
 from fewparse.files import PathLike, open_output
 from fewparse.trees.jsonl import to_row
-from fewparse.trees.symbols import MISSING_LABEL, MISSING_TAG, ROUND, SQUARE, escape
-from fewparse.trees.tree import Tree
+from fewparse.trees.nltk_trees import as_tree
+from fewparse.trees.symbols import MISSING_LABEL, MISSING_TAG, PARTIAL, ROUND, SQUARE, escape
+from fewparse.trees.tree import Span, Tree
 
 # Past this depth, indentation would make the output quadratic in size.
 _DEEPEST_INDENT = 60
@@ -62,8 +63,8 @@ def _labeled(tree: Tree, *, brackets: str, tags: str, wrap: bool, indent: bool =
         ]
     openers = [opening + escape(span.label or MISSING_LABEL, brackets) for span in tree.spans]
     body = _join(tree, openers, leaves, closing, indent)
-    if wrap or not tree.has_root:
-        return f"{opening}TOP{'' if body[0] == chr(10) else ' '}{body}{closing}"
+    if wrap or tree.partial or not tree.has_root:
+        return f"{opening}{PARTIAL if tree.partial else 'TOP'}{'' if body[0] == chr(10) else ' '}{body}{closing}"
     return body
 
 
@@ -107,12 +108,31 @@ def formatter(to: str) -> Callable[[Tree], str]:
     write = FORMATS.get(_ALIASES.get(to, to))
     if write is None:
         raise FewparseError(f"unknown format {to!r}; choose from {', '.join(FORMATS)}")
-    return write if to == "jsonl" else lambda tree: write(tree) if tree.words else ""
+    if to == "jsonl":
+        return write
+
+    def checked(tree: Tree) -> str:
+        is_unmarked = to.endswith(("unlabeled", "latex"))
+        if tree.partial and to != "text" and (tree.forbidden or is_unmarked):
+            raise FewparseError(f"{to} cannot hold this partial tree; write it as jsonl")
+        return write(tree) if tree.words else ""
+
+    return checked
 
 
 def format_tree(tree: Tree, to: str = "ptb") -> str:
     """One tree as text."""
-    return formatter(to)(tree)
+    return formatter(to)(as_tree(tree))
+
+
+def format_phrase(tree: Tree, start: int, end: int) -> str:
+    """The subtree over some words in Penn notation, with no wrapper unless it needs one."""
+    inside = [
+        Span(s - start, e - start, name) for s, e, name in tree.spans if start <= s < e <= end
+    ]
+    part = Tree(tree.words[start:end], tuple(inside), tree.tags and tree.tags[start:end])
+    text = _labeled(part, brackets=ROUND, tags="always", wrap=False)
+    return text if inside or len(part) > 1 else text.removeprefix("(TOP ")[:-1]
 
 
 def write_trees(trees: Iterable[Tree], path: PathLike | None, *, to: str = "ptb") -> None:
@@ -120,4 +140,4 @@ def write_trees(trees: Iterable[Tree], path: PathLike | None, *, to: str = "ptb"
     write = formatter(to)
     with open_output(path) as file:
         for tree in trees:
-            file.write(write(tree) + "\n")
+            file.write(write(as_tree(tree)) + "\n")

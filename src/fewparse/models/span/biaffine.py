@@ -8,9 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fewparse.layers.dropout import Dropout
 from fewparse.models.span.all_spans import at_posts, score_all_spans
 
-_EDGE_WIDTH, _LABEL_WIDTH, _WIDTH_BUCKETS = 256, 128, 16
+_WIDTH_BUCKETS = 16
 # Most spans are not phrases, and the whole sentence nearly always is.
 _SPAN_PRIOR, _ROOT_PRIOR = -2.0, 4.0
 # Lets the few bias terms move as fast as the matrices do at one learning rate.
@@ -33,17 +34,19 @@ class BiaffineScorer(nn.Module):
     fenceposts, plus a small network over them and its mean word, plus a bias for its width.
     """
 
-    def __init__(self, width: int, labels: int, dropout: float) -> None:
+    def __init__(self, width: int, labels: int, dropout: float, edge_width: int) -> None:
         super().__init__()
+        label_width = edge_width // 2
+        self._widths = [2 * edge_width, label_width, label_width]
         self.boundaries = nn.Parameter(torch.zeros(2, width))
-        self.fenceposts = nn.Linear(2 * width, 2 * (_EDGE_WIDTH + _LABEL_WIDTH))
-        self.inside = nn.Linear(width, _LABEL_WIDTH)
-        self.pairing = nn.Parameter(torch.zeros(_EDGE_WIDTH + 1, _EDGE_WIDTH + 1))
-        self.phrase = nn.Linear(_LABEL_WIDTH, 1)
-        self.label = nn.Linear(_LABEL_WIDTH, labels)
+        self.fenceposts = nn.Linear(2 * width, 2 * (edge_width + label_width))
+        self.inside = nn.Linear(width, label_width)
+        self.pairing = nn.Parameter(torch.zeros(edge_width + 1, edge_width + 1))
+        self.phrase = nn.Linear(label_width, 1)
+        self.label = nn.Linear(label_width, labels)
         self.width_bias = nn.Parameter(torch.zeros(_WIDTH_BUCKETS))
         self.root_bias = nn.Parameter(torch.zeros(()))
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(
         self, words: Tensor, lengths: Tensor, dtype: torch.dtype
@@ -57,9 +60,7 @@ class BiaffineScorer(nn.Module):
         )
         with torch.autocast(words.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
             fenceposts, inside = self.fenceposts(torch.cat([before, after], -1)), self.inside(words)
-        edges, starts, ends = fenceposts.float().split(
-            [2 * _EDGE_WIDTH, _LABEL_WIDTH, _LABEL_WIDTH], -1
-        )
+        edges, starts, ends = fenceposts.float().split(self._widths, -1)
         features = SpanFeatures(
             starts, ends, functional.pad(inside.float().cumsum(1), (0, 0, 1, 0))
         )
@@ -71,7 +72,7 @@ class BiaffineScorer(nn.Module):
         buckets = (2 * widths.log2()).long().clamp(max=_WIDTH_BUCKETS - 1)
         is_root = (posts == 0)[:, None] & is_last[:, None, :]
         scores = (
-            left @ self.pairing @ right.mT * _EDGE_WIDTH**-0.5
+            left @ self.pairing @ right.mT * (len(self.pairing) - 1) ** -0.5
             + self._phrase_scores(features, widths)
             + (
                 _SPAN_PRIOR

@@ -16,22 +16,39 @@ UNKNOWN = -100
 
 
 def crf_loss(
-    scores: Tensor, lengths: Tensor, gold: Tensor, logits: Tensor, labels: Tensor, cost: float = 1.0
+    scores: Tensor,
+    lengths: Tensor,
+    gold: Tensor,
+    logits: Tensor,
+    labels: Tensor,
+    agreeing: charts.Mask | None = None,
+    cost: float = 1.0,
 ) -> Tensor:
     """The tree CRF's negative log-likelihood, with `cost` added to a rival for each wrong span.
 
     A labelled span scores its span score plus the log-probability of its label, so the labels
-    sum out of the partition function.
+    sum out of the partition function. With partial trees, all the trees that `agreeing` allows
+    count as right.
     """
     is_gold = torch.zeros_like(scores).index_put_(tuple(gold.T), scores.new_ones(()))
-    raised = scores + cost * (1 - 2 * is_gold)
-    partitions, marginals = charts.marginals(raised.numpy(force=True), lengths.numpy(force=True))
-    # The marginals are the gradient of the log-partition, which this term carries to torch.
-    slope = ((raised - raised.detach()) * torch.from_numpy(marginals).to(scores)).sum()
-    brackets = float(partitions.sum()) + slope - (raised * is_gold).sum()
+    if agreeing is None:
+        raised = scores + cost * (1 - 2 * is_gold)
+        right = (raised * is_gold).sum()
+    else:
+        # A mask is 1 where a span is required, and -1 where it is forbidden.
+        raised = scores - cost * torch.from_numpy(agreeing).to(scores)
+        right = _log_partition(raised, lengths, agreeing)
+    brackets = _log_partition(raised, lengths, None) - right
     return brackets + functional.cross_entropy(
         logits, labels, ignore_index=UNKNOWN, reduction="sum"
     )
+
+
+def _log_partition(scores: Tensor, lengths: Tensor, mask: charts.Mask | None) -> Tensor:
+    totals, marginals = charts.marginals(scores.numpy(force=True), lengths.numpy(force=True), mask)
+    # The marginals are the gradient of the log-partition, which this term carries to torch.
+    slope = ((scores - scores.detach()) * torch.from_numpy(marginals).to(scores)).sum()
+    return float(totals.sum()) + slope
 
 
 def margin_loss(

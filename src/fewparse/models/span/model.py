@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -14,13 +14,15 @@ from torch.nn import functional
 from fewparse import charts
 from fewparse.encoders import encoder_class
 from fewparse.encoders.base import Encoder
+from fewparse.layers.dropout import Dropout
 from fewparse.layers.learner import Words
 from fewparse.models.base import Model
 from fewparse.models.span.biaffine import BiaffineScorer
+from fewparse.models.span.decoding import Scored, assemble, calibrated, constraint_mask
 from fewparse.models.span.difference import DifferenceScorer
 from fewparse.models.span.losses import UNKNOWN, crf_loss, margin_loss
 from fewparse.trees.transforms import chains
-from fewparse.trees.tree import Span, Tree, make_span
+from fewparse.trees.tree import Tree
 
 Loss = Literal["crf", "margin"]
 
@@ -41,6 +43,9 @@ class SpanConfig:
     """A CRF keeps the compatible spans whose probabilities exceed this by the most."""
     dropout: float = 0.35
     scorer: Literal["biaffine", "difference"] = "biaffine"
+    scorer_width: int = 256
+    calibration: Sequence[float] = (1.0, 0.0)
+    """The slope and shift that turn a marginal's log-odds into those of the span being right."""
 
     @classmethod
     def of(cls, trees: Sequence[Tree], **options: Any) -> Self:
@@ -49,8 +54,18 @@ class SpanConfig:
         return cls(
             sorted({chain for chain in found if all(chain)} or found),
             sorted({tag for tree in trees for tag in tree.tags or ()}),
-            all(tree.has_root for tree in trees),
+            all(tree.has_root or tree.partial for tree in trees),
             **options,
+        )
+
+    def extending(self, earlier: SpanConfig) -> Self:
+        """Add the labels and tags of an earlier model, and take its sizes."""
+        found = {tuple(chain) for chain in (*self.chains, *earlier.chains)}
+        return replace(
+            self,
+            chains=sorted({chain for chain in found if all(chain)} or found),
+            tags=sorted({*self.tags, *earlier.tags}),
+            scorer_width=earlier.scorer_width,
         )
 
 
@@ -64,12 +79,33 @@ class SpanModel(Model):
         self.config, self.encoder = config, encoder
         self.most_tokens, self.tags = encoder.most_tokens, list(config.tags)
         self.labels = sorted({label for chain in config.chains for label in chain} - {""})
-        scorer = BiaffineScorer if config.scorer == "biaffine" else DifferenceScorer
-        self.scorer = scorer(encoder.width, len(config.chains), config.dropout)
+        self.cpu_batch_size, sizes = encoder.cpu_batch_size, (encoder.width, len(config.chains))
+        self.scorer: BiaffineScorer | DifferenceScorer = (
+            BiaffineScorer(*sizes, config.dropout, config.scorer_width)
+            if config.scorer == "biaffine"
+            else DifferenceScorer(*sizes, config.dropout)
+        )
         self.tagger = nn.Linear(encoder.width, len(config.tags)) if config.tags else None
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self._chain_ids = {tuple(chain): index for index, chain in enumerate(config.chains)}
         self._tag_ids = {tag: index for index, tag in enumerate(config.tags)}
+        self._tag_names = np.array(config.tags, object)
+
+    @torch.no_grad()
+    def inherit(self, earlier: SpanModel) -> None:
+        """Take the layers above the encoder from a model that may have had fewer labels and tags."""
+        rows: dict[str, tuple[dict[Any, int], dict[Any, int]]] = {
+            "scorer.label": (self._chain_ids, earlier._chain_ids),
+            "tagger": (self._tag_ids, earlier._tag_ids),
+        }
+        own = self.state_dict()
+        for name, tensor in earlier.state_dict().items():
+            if (layer := name.rpartition(".")[0]) in rows:
+                new, old = rows[layer]
+                for key in new.keys() & old.keys():
+                    own[name][new[key]] = tensor[old[key]]
+            elif not name.startswith("encoder."):
+                own[name].copy_(tensor)
 
     def forward(self, sentences: Sequence[Words]) -> tuple[Tensor, Tensor, Any, Tensor]:
         """Span scores, sentence lengths, features for labelling, and word vectors."""
@@ -86,9 +122,13 @@ class SpanModel(Model):
             for (start, end), chain in chains(tree).items()
         ]
         gold = lengths.new_tensor(rows).reshape(-1, 4)
-        tree_loss = crf_loss if self.config.loss == "crf" else margin_loss
         logits = self.scorer.label_logits(features, gold[:, :3])
-        total = tree_loss(scores, lengths, gold[:, :3], logits, gold[:, 3])
+        if self.config.loss == "crf":
+            total = crf_loss(
+                scores, lengths, gold[:, :3], logits, gold[:, 3], self._open_spans(trees, scores)
+            )
+        else:
+            total = margin_loss(scores, lengths, gold[:, :3], logits, gold[:, 3])
         if self.tagger is not None:
             tags = np.full(words.shape[:2], UNKNOWN)
             for row, tree in zip(tags, trees, strict=True):
@@ -104,38 +144,53 @@ class SpanModel(Model):
         mean: Tensor = total / lengths.sum()
         return mean
 
-    def predict(self, sentences: Sequence[Words]) -> list[Tree]:
-        scores, lengths, features, words = self(sentences)
-        chart, sizes = scores.numpy(force=True), lengths.numpy(force=True)
-        mask = np.zeros(chart.shape, np.int8)
-        mask[np.arange(len(sizes)), 0, sizes] = (
-            charts.REQUIRED if self.config.rooted else charts.FREE
-        )
-        marginals = charts.marginals(chart, sizes, mask)[1] if self.config.loss == "crf" else None
-        gains = chart if marginals is None else marginals - self.config.threshold
-        chosen = charts.preorder(charts.best_trees(gains, sizes, mask))
-        labels = self.scorer.label_logits(features, lengths.new_tensor(chosen)).argmax(1).tolist()
-        values = np.zeros(len(chosen)) if marginals is None else marginals[tuple(chosen.T)]
+    def _open_spans(self, trees: Sequence[Tree], scores: Tensor) -> charts.Mask | None:
+        """If some trees are partial, the mask of the trees that agree with the given ones."""
+        if not any(tree.partial for tree in trees):
+            return None
+        mask = constraint_mask(trees, scores.shape, rooted=self.config.rooted)
+        is_complete = np.array([not tree.partial for tree in trees])[:, None, None]
+        return np.where(is_complete & (mask == charts.FREE), charts.FORBIDDEN, mask).astype(np.int8)
 
-        spans: list[list[Span]] = [[] for _ in sentences]
-        probabilities: list[list[float]] = [[] for _ in sentences]
-        rounded = values.astype(np.float64).round(4).tolist()
-        for (number, start, end), label, value in zip(
-            chosen.tolist(), labels, rounded, strict=True
-        ):
-            for name in self.config.chains[label]:
-                spans[number].append(make_span((start, end, name)))
-                probabilities[number].append(value)
-        tags = None if self.tagger is None else self.tagger(words).argmax(2).tolist()
-        return [
-            Tree(
-                tuple(sentence),
-                tuple(spans[number]),
-                tags and tuple([self.config.tags[tag] for tag in tags[number][: len(sentence)]]),
-                None if marginals is None else tuple(probabilities[number]),
-            )
-            for number, sentence in enumerate(sentences)
-        ]
+    def predict(self, sentences: Sequence[Words]) -> list[Tree]:
+        return self.decode(self.score(sentences), [Tree(tuple(words)) for words in sentences])
+
+    def complete(self, trees: Sequence[Tree]) -> list[Tree]:
+        return self.decode(self.score([tree.words for tree in trees]), trees)
+
+    def score(self, sentences: Sequence[Words]) -> Scored:
+        """The costly part of parsing, which constraints do not change."""
+        scores, lengths, features, words = self(sentences)
+        tags = None
+        if self.tagger is not None:
+            names = self._tag_names[self.tagger(words).argmax(2).numpy(force=True)].tolist()
+            tags = [
+                tuple(row[: len(sentence)]) for row, sentence in zip(names, sentences, strict=True)
+            ]
+        return Scored(scores.numpy(force=True), lengths.numpy(force=True), features, tags)
+
+    def span_probabilities(self, scored: Scored, given: Sequence[Tree]) -> charts.Scores:
+        """The uncalibrated probability of every span, among the trees that agree with `given`."""
+        mask = constraint_mask(given, scored.chart.shape, rooted=self.config.rooted)
+        return charts.marginals(scored.chart, scored.lengths, mask)[1]
+
+    def decode(self, scored: Scored, given: Sequence[Tree]) -> list[Tree]:
+        """The best trees that have the spans of `given`, and none that it forbids."""
+        config, sizes = self.config, scored.lengths
+        mask = constraint_mask(given, scored.chart.shape, rooted=config.rooted)
+        marginals = self.span_probabilities(scored, given) if config.loss == "crf" else None
+        gains = scored.chart if marginals is None else marginals - config.threshold
+        chosen = charts.preorder(charts.best_trees(gains, sizes, mask))
+        logits = self.scorer.label_logits(scored.features, torch.from_numpy(chosen).to(self.device))
+        values = (
+            None
+            if marginals is None
+            else calibrated(marginals[tuple(chosen.T)], config.calibration)
+        )
+        if values is not None:
+            values[mask[tuple(chosen.T)] == charts.REQUIRED] = 1
+        labels = [config.chains[label] for label in logits.argmax(1).tolist()]
+        return assemble(given, chosen, labels, values, scored.tags)
 
     def size(self, words: Words) -> int:
         return self.encoder.size(words)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Literal
 
+from fewparse.trees.symbols import PARTIAL
 from fewparse.trees.tree import Span, Tree
 
 Mark = Literal["", "missed", "wrong", "mislabeled"]
@@ -57,7 +58,7 @@ def nodes(figure: Figure) -> list[Node]:
     """A figure's nodes, children before parents. The last is the root."""
     tree = figure.tree
     finished: list[Node] = []
-    stack = [Node("", "phrase", 0, len(tree))]
+    stack = [Node(PARTIAL * tree.partial, "phrase", 0, len(tree))]
 
     def finish(node: Node) -> Node:
         node.text = node.text.translate(_VISIBLE)
@@ -74,7 +75,7 @@ def nodes(figure: Figure) -> list[Node]:
         for _ in range(closed):
             phrase = finish(stack.pop())
             stack[-1].children.append(phrase)
-    if len(stack[0].children) != 1:
+    if len(stack[0].children) != 1 or tree.partial:
         finish(stack[0])
     return finished
 

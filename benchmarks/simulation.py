@@ -1,0 +1,106 @@
+"""Annotation with gold trees standing in for the annotator, in suggested or in random order.
+
+    python benchmarks/simulation.py FOLDER --order suggest --seed 0 [--record FILE]
+
+The budget is the words of 100 trees of mean length. After each share of it, a parser is trained
+afresh on the trees alone, scored on 500 dev trees, and used for the next batch.
+"""
+
+import argparse
+import json
+import random
+from pathlib import Path
+from statistics import fmean
+
+from measuring import record
+
+import fewparse
+from fewparse.annotation import editing
+from fewparse.annotation.suggestion import rank
+from fewparse.trees.transforms import chains
+
+SHARES, CANDIDATES, STEPS, SCORED = (0.15, 0.4, 0.7, 1.0), 600, 130, 500
+
+
+def next_correction(draft, gold):
+    """The first mistake from the top, mended by one add, remove or relabel."""
+    wanted, shown = chains(gold), chains(draft.tree)
+    for start, end in sorted(
+        wanted.keys() | shown.keys(), key=lambda span: (span[0] - span[1], span[0])
+    ):
+        right, has = wanted.get((start, end), ()), shown.get((start, end), ())
+        indices = [i for i, span in enumerate(draft.tree.spans) if span[:2] == (start, end)]
+        crossed = [(s, e) for s, e in wanted if s < start < e < end or start < s < end < e]
+        if has and crossed:
+            # Adding the right bracket takes the wrong one away too.
+            return editing.add(draft, *crossed[0], wanted[crossed[0]][-1])
+        if len(has) > len(right):
+            return editing.remove(
+                draft,
+                next((i for i in indices if draft.tree.spans[i].label not in right), indices[0]),
+            )
+        for index, label, own in zip(indices[::-1], right[::-1], has[::-1], strict=False):
+            if label != own:
+                return editing.relabel(draft, index, label)
+        if len(has) < len(right):
+            return editing.add(draft, start, end, right[-len(has) - 1])
+    return None
+
+
+def corrections(gold, completer):
+    draft, count = completer(fewparse.Tree(gold.words).constrained()), 0
+    while (decisions := next_correction(draft, gold)) is not None:
+        draft, count = completer(decisions), count + 1
+    return count
+
+
+def simulate(pool, test, order, seed):
+    budget = 100 * fmean(map(len, pool))
+    pool = random.Random(seed).sample(pool, len(pool))
+    parser, trees, edits = None, [], 0
+    for share in SHARES:
+        batch = range(len(pool))
+        if order != "random":
+            sentences, known = [tree.words for tree in pool], [tree.words for tree in trees]
+            ranker = parser if order == "suggest" else None
+            batch = rank(sentences, 150, ranker, known, candidates=CANDIDATES, seed=seed)
+        completer, taken = editing.Completer(parser and parser.model), set()
+        for index in batch:
+            if sum(map(len, trees)) + len(pool[index]) / 2 > share * budget:
+                break
+            edits += corrections(pool[index], completer)
+            trees.append(pool[index])
+            taken.add(index)
+        pool = [tree for index, tree in enumerate(pool) if index not in taken]
+        parser = fewparse.train(trees, seed=seed, settings={"steps": STEPS})
+        yield {
+            "trees": len(trees),
+            "words": sum(map(len, trees)),
+            "edits": edits,
+            "brackets": sum(len(tree.spans) for tree in trees),
+            "f1": fewparse.score(test, parser.pipe(test)).unlabeled.f1,
+        }
+
+
+options = argparse.ArgumentParser(
+    description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+)
+options.add_argument("folder", type=Path)
+options.add_argument("--order", choices=["suggest", "variety", "random"], default="suggest")
+options.add_argument("--seed", type=int, default=0)
+options.add_argument("--split", choices=["dev", "test"], default="dev")
+options.add_argument("--record", type=Path, help="a JSON Lines file to add the result to")
+given = options.parse_args()
+scored = fewparse.read_trees(given.folder / f"{given.split}.trees")[:SCORED]
+points = list(
+    simulate(fewparse.read_trees(given.folder / "train.trees"), scored, given.order, given.seed)
+)
+result = {
+    "corpus": given.folder.name,
+    "order": given.order,
+    "seed": given.seed,
+    "split": given.split,
+    "points": points,
+}
+print(json.dumps(result))
+record(given.record, result)

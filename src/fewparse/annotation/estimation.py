@@ -1,0 +1,167 @@
+"""How good a parser from these trees is, without a test set."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fewparse.errors import FewparseError
+from fewparse.progress import Progress
+from fewparse.scoring.conventions import find_convention
+from fewparse.scoring.score import score_pairs
+from fewparse.text.sentences import TextSource, located_lines
+from fewparse.training.train import train
+from fewparse.trees.reading import Located, TreeReader, TreeSource
+from fewparse.trees.transforms import chains, keep_words
+from fewparse.trees.tree import Tree
+
+FEWEST_TREES = 9
+_SMALL_PARTS = 3
+# Errors fall as a power of the number of trees. Two noisy points can give an absurd exponent.
+_EXPONENTS = (0.0, 0.45)
+_MOST_SLIPS = 10
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """F1 with this many training trees. `labeled` is None for plain brackets."""
+
+    trees: int
+    unlabeled: float
+    labeled: float | None
+    measured: bool
+
+
+@dataclass(frozen=True)
+class Slip:
+    """A tree that a parser which had not seen it disagrees with, and the surest disagreement."""
+
+    place: str
+    sentence: str
+    disagreement: float
+    objection: str
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`f1` is the unlabeled F1 to expect of `recipe` on all the trees, with a 95% `interval`."""
+
+    recipe: str
+    trees: int
+    f1: float
+    labeled_f1: float | None
+    interval: tuple[float, float]
+    curve: list[CurvePoint]
+    slips: list[Slip]
+
+
+def estimate(
+    trees: TreeSource,
+    *,
+    text: TextSource | None = None,
+    folds: int = 4,
+    effort: str = "quick",
+    seed: int = 0,
+    notation: str | None = None,
+    encoding: str = "utf-8",
+    progress: Progress | None = None,
+    **options: Any,
+) -> Estimate:
+    """Cross-validate `train` with these options, which are passed on to it.
+
+    Each fold's parser has fewer trees than the final one will. Parsers trained on a third of the
+    trees give the slope with which the score is carried on to all of them, and to twice as many.
+    """
+    located = list(TreeReader(notation, encoding).locate(trees))
+    # Copies of a sentence stay together, or one would give the other away.
+    sentences = list(dict.fromkeys(item.tree.words for item in located))
+    if len(sentences) < FEWEST_TREES or not 2 <= folds <= len(sentences):
+        raise FewparseError(
+            f"an estimate needs {FEWEST_TREES} or more different trees, and from 2 folds to one "
+            f"for each tree; there are {len(sentences)} trees and {folds} folds"
+        )
+    random.Random(seed).shuffle(sentences)
+    places = {words: place for place, words in enumerate(sentences)}
+    lines = None if text is None else [line for line, _, _ in located_lines(text, encoding)]
+    progress = progress or Progress()
+    progress.start("Training on parts of the trees", folds + _SMALL_PARTS)
+
+    def held_out(parts: int, trains_on: Callable[[bool], bool]) -> list[tuple[Located, Tree]]:
+        pairs: list[tuple[Located, Tree]] = []
+        for part in range(parts):
+            is_used = [trains_on(places[item.tree.words] % parts == part) for item in located]
+            training = [item for item, used in zip(located, is_used, strict=True) if used]
+            rest = [item for item, used in zip(located, is_used, strict=True) if not used]
+            parser = train(training, text=lines, effort=effort, seed=seed + part, **options)
+            pairs += zip(rest, parser.pipe(rest), strict=True)
+            progress.advance()
+        return pairs
+
+    crossed = held_out(folds, lambda in_part: not in_part)
+    large = score_pairs((item.tree, tree) for item, tree in crossed)
+    small = score_pairs((item.tree, tree) for item, tree in held_out(_SMALL_PARTS, bool))
+    count = len(located)
+    few, many = count / _SMALL_PARTS, count * (folds - 1) / folds
+    ratio = max(100 - small.unlabeled.f1, 1e-3) / max(100 - large.unlabeled.f1, 1e-3)
+    exponent = min(max(math.log(ratio, many / few), _EXPONENTS[0]), _EXPONENTS[1])
+
+    def carried(f1: float, size: float) -> float:
+        return float(100 - (100 - f1) * (many / size) ** exponent)
+
+    def point(size: float, unlabeled: float, labeled: float, measured: bool) -> CurvePoint:
+        return CurvePoint(round(size), unlabeled, labeled if large.has_labels else None, measured)
+
+    curve = [
+        point(few, small.unlabeled.f1, small.labeled.f1, True),
+        point(many, large.unlabeled.f1, large.labeled.f1, True),
+        *(
+            point(size, carried(large.unlabeled.f1, size), carried(large.labeled.f1, size), False)
+            for size in (count, 2 * count)
+        ),
+    ]
+    low, high = (carried(bound, count) for bound in large.unlabeled.interval)
+    recipe = _command(effort, text is not None, options)
+    return Estimate(
+        recipe, count, curve[2].unlabeled, curve[2].labeled, (low, high), curve, _slips(crossed)
+    )
+
+
+def _command(effort: str, has_text: bool, options: dict[str, Any]) -> str:
+    parts = ["fewparse train TREES", *["--text FILE"] * has_text, f"--effort {effort}"]
+    parts += [f"--{name} {options[name]}" for name in ("encoder", "config") if options.get(name)]
+    parts += [f"--set {key}={value}" for key, value in (options.get("settings") or {}).items()]
+    return " ".join(parts)
+
+
+def _slips(pairs: Sequence[tuple[Located, Tree]]) -> list[Slip]:
+    slips = []
+    for item, predicted in pairs:
+        objections = _objections(item.tree, predicted)
+        if objections:
+            # Long sentences have more of the parser's own mistakes too.
+            total = sum(weight for weight, _ in objections) / math.sqrt(len(predicted))
+            slips.append(Slip(item.place, " ".join(predicted.words), total, max(objections)[1]))
+    return sorted(slips, key=lambda slip: -slip.disagreement)[:_MOST_SLIPS]
+
+
+def _objections(gold: Tree, predicted: Tree) -> list[tuple[float, str]]:
+    """The parser's brackets that the tree lacks or labels otherwise, weighted by its confidence."""
+    keep = find_convention("default").kept_words(gold)
+    given, parsed = chains(keep_words(gold, keep)), keep_words(predicted, keep)
+    objections = []
+    probabilities = parsed.probabilities or [1.0] * len(parsed.spans)
+    for (start, end, label), probability in zip(parsed.spans, probabilities, strict=True):
+        phrase = f"[{' '.join(filter(None, (label, *parsed.words[start:end])))}]"
+        if (start, end) not in given:
+            crosses = any(s < start < e < end or start < s < end < e for s, e in given)
+            what = "crosses a bracket of the tree" if crosses else "is not in the tree"
+            objections.append((probability**2 * (1 + crosses) / 2, f"the parser's {phrase} {what}"))
+        elif label not in given[start, end] and all(given[start, end]):
+            theirs = " ".join(given[start, end])
+            objections.append(
+                (probability**2 / 2, f"the parser's {phrase} is {theirs} in the tree")
+            )
+    return objections

@@ -1,0 +1,122 @@
+"""Training in a process of its own, so that the page never waits for it."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+
+from fewparse.annotation.importing import POOL_SAMPLE, SUGGESTED
+from fewparse.annotation.project import Project, Store
+from fewparse.annotation.suggestion import rank
+from fewparse.errors import FewparseError
+from fewparse.text.tokenizer import Tokenizer, TokenStyle
+
+FIRST_TRAINING = 5
+_GROWTH = 0.15
+_LOW_PRIORITY = 10
+
+
+def is_due(store: Store) -> bool:
+    """After five trees, then after five more or 15% more, whichever is later."""
+    tried = store.setting("tried_at", 0)
+    return bool(store.setting("changes", 0) - tried >= max(FIRST_TRAINING, _GROWTH * tried))
+
+
+def retrain(project: Project) -> None:
+    """Train on all accepted trees, replace the project's model, and choose the next sentences."""
+    from fewparse.training.train import train
+
+    with project.transaction() as store:
+        trees, pool = store.trees(unfinished=True), store.pool(POOL_SAMPLE)
+        changes, options = store.setting("changes", 0), store.setting("training", {})
+    text = list(pool.values())
+    parser = train(trees, text=text or None, **{"effort": "quick"} | options)
+    with project.transaction() as store:
+        if style := store.setting("style"):
+            parser.tokenizer = Tokenizer(TokenStyle(**style))
+    parser.save(project.model, overwrite=True)
+    numbers = list(pool)
+    best = [numbers[i] for i in rank(text, SUGGESTED, parser, [tree.words for tree in trees])]
+    with project.transaction(write=True) as store:
+        store.put_first(best)
+        store.set("trained_on", sum(not tree.partial for tree in trees))
+        store.set("tried_at", changes)
+
+
+class Trainer:
+    """Starts at most one training process at a time, and calls `finished` when one succeeds."""
+
+    def __init__(self, project: Project, finished: Callable[[], None]) -> None:
+        self._project, self._finished = project, finished
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+        self.error: str | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
+
+    def start(self, *, only_if_due: bool) -> None:
+        """After a failure, only the user starts it again."""
+        with self._lock, self._project.transaction() as store:
+            if self._process or (only_if_due and (self.error or not is_due(store))):
+                return
+            threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, (os.cpu_count() or 1) // 2))
+            self.error, self._process = (
+                None,
+                subprocess.Popen(
+                    [sys.executable, "-P", "-m", __name__, self._project.folder],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    env=os.environ
+                    | {"OMP_NUM_THREADS": threads, "PYTHONPATH": os.pathsep.join(sys.path)},
+                ),
+            )
+            threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
+
+    def _watch(self, process: subprocess.Popen[bytes]) -> None:
+        assert process.stdout is not None
+        with process:
+            message = process.stdout.read().decode(errors="replace").strip()
+            status = process.wait()
+        try:
+            if status:
+                raise FewparseError(
+                    message or "the process was stopped, perhaps for lack of memory"
+                )
+            self._finished()
+        except FewparseError as error:
+            self.error = str(error)
+        self._process = None
+        self.start(only_if_due=True)
+
+    def stop(self) -> None:
+        self.error = "the server is stopping"
+        if process := self._process:
+            process.kill()
+
+
+def _end_with_the_server() -> None:
+    """The server holds the other end of standard input, which closes however it ends."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def _main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(_LOW_PRIORITY)
+    threading.Thread(target=_end_with_the_server, daemon=True).start()
+    try:
+        retrain(Project(sys.argv[1]))
+    except (FewparseError, OSError) as error:
+        sys.stdout.buffer.write(str(error).encode(errors="replace"))
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    _main()

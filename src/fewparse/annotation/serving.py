@@ -1,0 +1,147 @@
+"""`fewparse.annotate` and `fewparse.annotated_trees`."""
+
+from __future__ import annotations
+
+import mimetypes
+import os
+import socket
+import webbrowser
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from fewparse import storage
+from fewparse.annotation.desk import Desk
+from fewparse.annotation.importing import check_label, open_project
+from fewparse.annotation.project import Project
+from fewparse.errors import FewparseError, MissingExtraError
+from fewparse.files import PathLike
+from fewparse.progress import Progress
+from fewparse.text.sentences import TextSource
+from fewparse.text.tokenizer import TokenStyle
+from fewparse.trees.reading import TreeReader, TreeSource
+from fewparse.trees.tree import Tree
+
+HOST, DEFAULT_PORT = "127.0.0.1", 8731
+
+
+def annotate(
+    project: PathLike,
+    *,
+    text: TextSource | None = None,
+    trees: TreeSource | None = None,
+    model: PathLike | None = None,
+    labels: Sequence[str] | None = None,
+    encoder: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    port: int | None = None,
+    browser: bool = False,
+    tokenized: bool = False,
+    notation: str | None = None,
+    encoding: str = "utf-8",
+    progress: Progress | None = None,
+) -> None:
+    """Serve the annotation page for the folder `project`, until interrupted.
+
+    `text` and `trees` are added to the project. It also remembers the `labels`, the `model` that
+    retraining starts from, and the `encoder` and `settings` for `train`.
+    """
+    try:
+        import uvicorn
+
+        from fewparse.annotation.web import make_app
+    except ImportError:
+        raise MissingExtraError("annotate", "annotate") from None
+    progress = progress or Progress()
+    chosen_labels = None if labels is None else list(dict.fromkeys(map(check_label, labels)))
+    if model and encoder:
+        raise FewparseError("give either a model or an encoder")
+    given = (
+        []
+        if trees is None
+        else list(TreeReader(notation, encoding, allow_partial=True).locate(trees))
+    )
+    start = storage.locate(model).resolve() if model else None
+    style, model_labels = _conventions(start) if start else (None, [])
+    _check_settings(start, encoder, settings)
+    with _listen(port) as listener:
+        opened = open_project(
+            project,
+            text,
+            given,
+            style,
+            model_labels,
+            tokenized=tokenized,
+            encoding=encoding,
+            progress=progress,
+        )
+        _remember(opened, chosen_labels, start, encoder, settings)
+        desk = Desk(opened)
+        desk.load_model()
+        desk.trainer.start(only_if_due=True)
+        port = listener.getsockname()[1]
+        # Windows takes this type from its registry, where it is often wrong.
+        mimetypes.add_type("text/javascript", ".js")
+        config = uvicorn.Config(make_app(desk, port), log_config=None, access_log=False, ws="none")
+        progress.note(
+            f"Annotate at http://{HOST}:{port}/ and stop with Ctrl-C. Every edit is saved."
+        )
+        if browser:
+            webbrowser.open(f"http://{HOST}:{port}/")
+        try:
+            uvicorn.Server(config).run([listener])
+        finally:
+            desk.trainer.stop()
+
+
+def annotated_trees(project: PathLike, *, unfinished: bool = False) -> list[Tree]:
+    """A project's accepted trees. `unfinished` adds what is decided of others, as partial trees."""
+    with Project(project).transaction() as store:
+        return store.trees(unfinished=unfinished)
+
+
+def _conventions(model: Path) -> tuple[TokenStyle, list[str]]:
+    card, description, _ = storage.read_model(model)
+    if card["model"] != "span" or card["recipe"] in ("paper", "distilled"):
+        raise FewparseError(
+            f"{model} cannot be trained further; give a model of the default recipe"
+        )
+    return TokenStyle(**description["token_style"]), card["labels"]
+
+
+def _check_settings(
+    start: Path | None, encoder: PathLike | None, settings: Mapping[str, Any] | None
+) -> None:
+    if settings:
+        from fewparse.training.recipes import choose_recipe
+
+        is_scratch = encoder == "scratch" or (start and not storage.info(start)["pretraining"])
+        choose_recipe("span", "scratch" if is_scratch else None, None, "quick", settings)
+
+
+def _listen(port: int | None) -> socket.socket:
+    """Without a port, take the usual one, so that open tabs survive a restart, or else any."""
+    for candidate in (DEFAULT_PORT, 0) if port is None else (port,):
+        try:
+            return socket.create_server((HOST, candidate))
+        except OSError as error:
+            cause = os.strerror(error.errno or 0)
+    raise FewparseError(f"cannot listen on port {port}: {cause}")
+
+
+def _remember(
+    project: Project,
+    labels: list[str] | None,
+    start: Path | None,
+    encoder: PathLike | None,
+    settings: Mapping[str, Any] | None,
+) -> None:
+    with project.transaction(write=True) as store:
+        if labels is not None:
+            store.set("labels", labels)
+        options = store.setting("training", {})
+        if start or encoder:
+            is_local = encoder and encoder != "scratch" and Path(encoder).exists()
+            name = encoder and str(Path(encoder).resolve() if is_local else encoder)
+            options |= {"start_from": start and str(start), "encoder": name}
+        store.set("training", options | ({"settings": dict(settings)} if settings else {}))

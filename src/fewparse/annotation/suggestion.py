@@ -1,0 +1,185 @@
+"""Which sentences to annotate next."""
+
+from __future__ import annotations
+
+import heapq
+import math
+import os
+import random
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING
+from unicodedata import normalize
+
+from fewparse.errors import FewparseError
+from fewparse.files import PathLike
+from fewparse.progress import Progress
+from fewparse.text.batching import by_size
+from fewparse.text.sentences import Sentence, TextSource, located_lines, located_words
+from fewparse.text.tokenizer import Tokenizer, TokenStyle
+from fewparse.trees.reading import TreeReader, TreeSource
+from fewparse.trees.tree import Tree
+
+if TYPE_CHECKING:
+    from fewparse.parser import Parser
+
+Words = tuple[str, ...]
+
+CANDIDATES = 2_000
+"""How many sentences a model parses in order to choose among them."""
+# Outside these lengths, a sentence has too little structure or tires the annotator.
+_GOOD_LENGTHS = range(6, 41)
+_MOST_RANKED, _FREQUENT_WORDS = 20_000, 150
+# What a feature is still worth once a chosen sentence has it.
+_FADE = 0.5
+
+
+def suggest(
+    model: Parser | PathLike | None,
+    text: TextSource,
+    n: int = 20,
+    *,
+    exclude: TreeSource | None = None,
+    tokenized: bool = False,
+    notation: str | None = None,
+    encoding: str = "utf-8",
+    seed: int = 0,
+    device: str = "auto",
+    progress: Progress | None = None,
+) -> list[Sentence]:
+    """The `n` lines of `text` whose trees would teach the most for each word, best first.
+
+    Without a `model`, they are a varied first batch. Sentences that have trees in `exclude` are
+    left out, as are duplicates and junk, so there may be fewer than `n`.
+    """
+    if isinstance(model, str | os.PathLike):
+        from fewparse.parser import load
+
+        model = load(model, device=device)
+    reader = TreeReader(notation, encoding, allow_partial=True)
+    known = [] if exclude is None else [tree.words for tree in reader.stream(exclude)]
+    tokenizer = model.tokenizer if model else Tokenizer(TokenStyle(english_clitics=True))
+    lines: dict[Words, Sentence] = {}
+    for line, source, number in located_lines(text, encoding):
+        words = located_words(line, None if tokenized else tokenizer, source=source, line=number)
+        lines.setdefault(words.words, line)
+    sentences = list(lines)
+    chosen = rank(sentences, n, model, known, seed=seed, progress=progress)
+    return [lines[sentences[index]] for index in chosen]
+
+
+def rank(
+    sentences: Sequence[Words],
+    count: int,
+    parser: Parser | None,
+    known: Iterable[Words],
+    *,
+    candidates: int = CANDIDATES,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> list[int]:
+    """The positions of the best sentences: doubtful ones that show what is common and not yet known."""
+    known = list(known)
+    wanted = max(candidates if parser else _MOST_RANKED, 2 * count)
+    longest = parser.model.most_tokens if parser else math.inf
+    order = [
+        i for i in _usable(sentences, known, random.Random(seed)) if len(sentences[i]) <= longest
+    ]
+    good = [index for index in order if len(sentences[index]) in _GOOD_LENGTHS]
+    others = [index for index in order if len(sentences[index]) not in _GOOD_LENGTHS]
+    chosen: list[int] = []
+    for group in (good[:wanted], others[:wanted]):
+        if group and len(chosen) < count:
+            pool = [sentences[index] for index in group]
+            doubts = _doubts(parser, pool, progress or Progress()) if parser else [1.0] * len(pool)
+            chosen += [group[i] for i in _cover(pool, doubts, known, count - len(chosen))]
+    return chosen
+
+
+def is_junk(words: Words) -> bool:
+    """Whether a line is mostly numbers, marks, addresses or one word over and over."""
+    worded = [word for word in words if any(map(str.isalpha, word)) and len(word) <= 40]
+    letters = sum(letter.isalpha() for word in worded for letter in word if "://" not in word)
+    is_mostly_words = 2 * len(worded) >= len(words) and 3 * letters >= sum(map(len, words))
+    return len(worded) < 2 or not is_mostly_words or 3 * len(set(worded)) <= len(worded)
+
+
+def _usable(sentences: Sequence[Words], known: list[Words], rng: random.Random) -> Iterator[int]:
+    """In random order, without junk, and without sentences that differ only in marks, digits or case."""
+
+    def essence(words: Words) -> str:
+        return "".join(filter(str.isalpha, normalize("NFKC", "".join(words)).casefold()))
+
+    seen = set(map(essence, known))
+    for index in rng.sample(range(len(sentences)), len(sentences)):
+        key = essence(sentences[index])
+        if key not in seen and not is_junk(sentences[index]):
+            seen.add(key)
+            yield index
+
+
+def _doubts(parser: Parser, sentences: Sequence[Words], progress: Progress) -> list[float]:
+    """For each word of each sentence, how many brackets two draws from the model disagree on."""
+    import torch
+
+    from fewparse.models.span.model import SpanModel
+
+    model = parser.model
+    if not isinstance(model, SpanModel) or model.config.loss != "crf":
+        raise FewparseError("only a span parser with the crf loss can say what it is unsure of")
+    doubts = [0.0] * len(sentences)
+    progress.start("Finding doubtful sentences", len(sentences))
+    for batch in by_size([model.size(words) for words in sentences], model.cpu_batch_size, 0):
+        trees = [Tree(sentences[index]) for index in batch]
+        with torch.no_grad():
+            marginals = model.span_probabilities(model.score([tree.words for tree in trees]), trees)
+        for index, total in zip(batch, (marginals * (1 - marginals)).sum((1, 2)), strict=True):
+            doubts[index] = 2 * float(total) / len(sentences[index])
+        progress.advance(len(batch))
+    return doubts
+
+
+def _cover(
+    sentences: Sequence[Words], doubts: Sequence[float], known: Sequence[Words], count: int
+) -> list[int]:
+    """Greedily take the sentence whose features are worth the most for each word.
+
+    A feature is worth more the more sentences have it, and less each time that it is taken.
+    """
+    counts = Counter(word.lower() for words in sentences for word in words)
+    frequent = {word for word, _ in counts.most_common(_FREQUENT_WORDS)}
+
+    def features(words: Words) -> list[Hashable]:
+        forms = [word.lower() for word in words]
+        classes = [
+            f if f in frequent else (f[-2:], w[0].isupper())
+            for f, w in zip(forms, words, strict=True)
+        ]
+        return list(dict.fromkeys([*forms, *pairwise(["", *classes, ""])]))
+
+    found = list(map(features, sentences))
+    frequency = Counter(feature for features in found for feature in features)
+    worth = {feature: math.log(number) for feature, number in frequency.items()}
+
+    def take(features: Iterable[Hashable]) -> None:
+        for feature in features:
+            worth[feature] = worth.get(feature, 0) * _FADE
+
+    def cost(index: int) -> float:
+        gain = 1 + sum(worth[feature] for feature in found[index])
+        return -gain * math.sqrt(doubts[index]) / (len(sentences[index]) + 2)
+
+    for words in known:
+        take(features(words))
+    # Worth only falls, so a sentence that still leads once it is valued again is the best.
+    heap = sorted((cost(index), index) for index in range(len(sentences)))
+    chosen: list[int] = []
+    while heap and len(chosen) < count:
+        _, index = heapq.heappop(heap)
+        if heap and (now := cost(index)) > heap[0][0]:
+            heapq.heappush(heap, (now, index))
+        else:
+            chosen.append(index)
+            take(found[index])
+    return chosen

@@ -1,0 +1,175 @@
+"""The suggest, annotate and estimate commands."""
+
+from __future__ import annotations
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import fewparse
+from fewparse.cli import options
+from fewparse.cli.reporter import reporter
+from fewparse.cli.score import print_table
+from fewparse.errors import FewparseError
+from fewparse.files import find_files, open_output, refuse_overwriting
+
+
+def suggest(
+    paths: Annotated[
+        list[str],
+        typer.Argument(metavar="[MODEL] FILE", help="A model, if there is one yet, and the text."),
+    ],
+    n: Annotated[int, typer.Option("-n", metavar="N", min=1, help="How many sentences.")] = 20,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="TREES", help="Trees that you have already.")
+    ] = None,
+    output: options.Output = None,
+    tokenized: options.Tokenized = False,
+    notation: options.Notation = None,
+    encoding: options.Encoding = "utf-8",
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+) -> None:
+    """Print the lines whose trees would teach the most for each word, best first.
+
+    Example: fewparse suggest model raw.txt -n 20 --exclude few.trees
+    """
+    *models, file = paths
+    if len(models) > 1 or Path(file, "model.json").exists():
+        raise FewparseError("give a file of sentences, after a model if you have one")
+    refuse_overwriting(output, find_files([file, *(exclude or ())]))
+    with reporter(verbose=False) as progress:
+        lines = fewparse.suggest(
+            models[0] if models else None,
+            file,
+            n,
+            exclude=exclude or None,
+            tokenized=tokenized,
+            notation=notation,
+            encoding=encoding,
+            seed=seed,
+            device=device,
+            progress=progress,
+        )
+        if len(lines) < n:
+            progress.note(f"Only {len(lines):,} lines are new, distinct and not junk")
+    with open_output(output) as out:
+        out.writelines(f"{line}\n" for line in lines)
+
+
+def annotate(
+    project: Annotated[str, typer.Argument(metavar="PROJECT", help="A folder for the work.")],
+    text: options.Text = None,
+    trees: Annotated[
+        list[str] | None, typer.Option(metavar="FILES", help="Trees that you have already.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="FOLDER", help="A parser to start from.")
+    ] = None,
+    labels: Annotated[
+        str | None, typer.Option(metavar="NAMES", help='The phrase labels, such as "S NP VP".')
+    ] = None,
+    encoder: options.Encoder = None,
+    assignments: options.Assignments = None,
+    port: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, max=65535, help="Default: 8731, if it is free."),
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page, when run from a terminal.")] = True,
+    export: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Only write the accepted trees, and stop.")
+    ] = None,
+    unfinished: Annotated[
+        bool, typer.Option("--unfinished", help="Also export begun sentences, as partial trees.")
+    ] = False,
+    to: options.To = "ptb",
+    tokenized: options.Tokenized = False,
+    notation: options.Notation = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Bracket sentences in a web page, with a parser that learns as you go.
+
+    Example: fewparse annotate project --text raw.txt
+    """
+    if export is not None:
+        if text or trees or model or labels:
+            raise FewparseError("--export only writes trees; add to the project in another command")
+        found = fewparse.annotated_trees(project, unfinished=unfinished)
+        refuse_overwriting(export, Path(project).glob("project.sqlite"))
+        fewparse.write_trees(found, export, to=to)
+        return
+    with reporter(verbose=True, bars=False) as progress:
+        fewparse.annotate(
+            project,
+            text=options.text_files(text),
+            trees=trees or None,
+            model=model,
+            labels=None if labels is None else labels.replace(",", " ").split(),
+            encoder=encoder,
+            settings=options.settings(assignments),
+            port=port,
+            browser=browser and sys.stdout.isatty(),
+            tokenized=tokenized,
+            notation=notation,
+            encoding=encoding,
+            progress=progress,
+        )
+
+
+def estimate(
+    context: typer.Context,
+    trees: options.TreeFiles,
+    text: options.Text = None,
+    folds: Annotated[int, typer.Option(metavar="N", min=2, help="For the cross-validation.")] = 4,
+    encoder: options.Encoder = None,
+    effort: options.Effort = "quick",
+    config: options.Config = None,
+    assignments: options.Assignments = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+    tokenized: options.Tokenized = False,
+    notation: options.Notation = None,
+    encoding: options.Encoding = "utf-8",
+    as_json: options.Json = False,
+) -> None:
+    """Say how good a parser from these trees will be, what more would buy, and which look wrong.
+
+    Example: fewparse estimate few.trees
+    """
+    arguments: dict[str, Any] = context.params | {"text": options.text_files(text)}
+    del arguments["as_json"], arguments["assignments"]
+    with reporter(verbose=True) as progress:
+        found = fewparse.estimate(
+            **arguments, settings=options.settings(assignments), progress=progress
+        )
+    if as_json:
+        print(json.dumps(asdict(found), ensure_ascii=False, indent=2))
+        return
+    low, high = found.interval
+    print(
+        f"Unlabeled F1 to expect from {found.trees:,} trees: {found.f1:.1f} (95%: {low:.1f} to {high:.1f})"
+    )
+    print(f"That is for: {found.recipe}")
+    print("Self-training on plain text usually adds several points.\n" * (not text))
+    print_table(
+        ["trees", "unlabeled F1", "labeled F1", ""],
+        [
+            (
+                point.trees,
+                point.unlabeled,
+                point.labeled,
+                "measured" if point.measured else "projected",
+            )
+            for point in found.curve
+        ],
+    )
+    print(
+        "Trees to check, since a parser that had not seen them disagrees most:" * bool(found.slips)
+    )
+    for slip in found.slips:
+        print(f"{slip.place}: {slip.objection}")

@@ -1,0 +1,81 @@
+"""Between span scores and trees: constraints, calibration, and putting the trees together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewparse import charts
+from fewparse.trees.transforms import chains
+from fewparse.trees.tree import Tree, make_span
+
+# A float32 marginal says nothing beyond this.
+_SUREST = 1e-6
+
+
+class Scored(NamedTuple):
+    """What the network says of a batch."""
+
+    chart: charts.Scores
+    lengths: NDArray[np.int64]
+    features: Any
+    tags: list[tuple[str, ...]] | None
+
+
+def constraint_mask(trees: Sequence[Tree], shape: Sequence[int], *, rooted: bool) -> charts.Mask:
+    """Require each tree's spans, and if `rooted` one over the sentence, unless that is forbidden."""
+    mask = np.zeros(shape, np.int8)
+    if rooted:
+        mask[np.arange(len(trees)), 0, [len(tree.words) for tree in trees]] = charts.REQUIRED
+    for number, tree in enumerate(trees):
+        for start, end, _ in tree.spans:
+            mask[number, start, end] = charts.REQUIRED
+        for start, end in tree.forbidden:
+            mask[number, start, end] = charts.FORBIDDEN
+    return mask
+
+
+def calibrated(marginals: charts.Scores, calibration: Sequence[float]) -> NDArray[np.float64]:
+    """Scale and shift the log-odds (Platt 1999), and round to four places."""
+    slope, shift = calibration
+    values = marginals.astype(np.float64).clip(_SUREST, 1 - _SUREST)
+    odds = (values / (1 - values)) ** slope * np.exp(shift)
+    probabilities: NDArray[np.float64] = (odds / (1 + odds)).round(4)
+    return probabilities
+
+
+def assemble(
+    given: Sequence[Tree],
+    chosen: NDArray[np.int64],
+    labels: list[Sequence[str]],
+    probabilities: NDArray[np.float64] | None,
+    tags: Sequence[tuple[str, ...]] | None,
+) -> list[Tree]:
+    """`chosen` has a row (sentence, start, end) for each chain of `labels`. Given labels and tags win."""
+    numbers = np.arange(len(given) + 1)
+    firsts = np.searchsorted(chosen[:, 0], numbers).tolist()
+    for number, tree in enumerate(given):
+        fixed = chains(tree) if tree.spans else {}
+        for index in range(firsts[number], firsts[number + 1]) if fixed else ():
+            names = fixed.get((chosen[index, 1], chosen[index, 2]), ())
+            labels[index] = names if any(names) else labels[index]
+
+    rows = np.repeat(np.arange(len(chosen)), list(map(len, labels)))
+    sentences, starts, ends = chosen[rows].T
+    fields = zip(starts.tolist(), ends.tolist(), chain.from_iterable(labels), strict=True)
+    spans = tuple(map(make_span, fields))
+    values = None if probabilities is None else tuple(probabilities[rows].tolist())
+    bounds = pairwise(np.searchsorted(sentences, numbers).tolist())
+    return [
+        Tree(
+            tree.words,
+            spans[first:last],
+            tree.tags or (tags[number] if tags else None),
+            None if values is None else values[first:last],
+        )
+        for number, (tree, (first, last)) in enumerate(zip(given, bounds, strict=True))
+    ]

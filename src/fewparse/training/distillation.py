@@ -1,0 +1,73 @@
+"""The recipe for a small student of a large parser."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from fewparse.encoders.pretrained import PretrainedEncoder
+from fewparse.encoders.student import StudentEncoder
+from fewparse.models.span.model import SpanConfig, SpanModel
+from fewparse.settings import Fraction, Share
+from fewparse.training import streams
+from fewparse.training.data import Data
+from fewparse.training.few_shot import OptimizerSettings, fit_span_model
+from fewparse.training.run import Run
+
+_Even = Annotated[int, Field(gt=0, multiple_of=2)]
+_MOST_PASSES = 150
+# A student is unsure wherever its teacher was inconsistent, so it needs less correction.
+_CALIBRATION = (1.0, 0.0)
+
+
+class StudentSettings(OptimizerSettings):
+    width: _Even = 320
+    vector_width: PositiveInt = 256
+    layers: PositiveInt = 2
+    scorer_width: _Even = 96
+    steps: PositiveInt = 9_000
+    batch_size: PositiveInt = 800
+    learning_rate: PositiveFloat = 3e-3
+    head_learning_rate: PositiveFloat = 3e-3
+    dropout: Fraction = 0.15
+    substitution: Share = 0.5
+
+
+EFFORTS: dict[str, dict[str, int]] = {
+    "quick": {"steps": 1_200},
+    "standard": {},
+    "thorough": {"steps": 50_000},
+}
+
+
+def train_student(
+    config: SpanConfig, teacher: PretrainedEncoder, settings: StudentSettings, data: Data, run: Run
+) -> SpanModel:
+    """Learn from the teacher's trees, and from new ones made of their parts."""
+    name, trees = "Learning from the teacher", data.predicted
+    run.seed_torch("initial weights")
+    sizes = settings.model_dump(include={"width", "vector_width", "layers"})
+    vectors = teacher.subword_vectors.to(run.device)
+    encoder = StudentEncoder.taught_by(
+        vectors, teacher.subwords, data.text, settings.dropout, **sizes
+    )
+    config = replace(
+        config,
+        loss="crf",
+        calibration=_CALIBRATION,
+        dropout=settings.dropout,
+        scorer_width=settings.scorer_width,
+    )
+    model = SpanModel(config, encoder).to(run.device)
+    enough = math.ceil(_MOST_PASSES * sum(map(len, trees)) / settings.batch_size)
+    steps = min(settings.steps, enough)
+    stream = streams.with_substitution(
+        trees, trees, settings.substitution, "same-label", run.random(name)
+    )
+    fit_span_model(model, name, stream, steps, settings, run)
+    run.stages.append(f"{steps:,} updates on {len(trees):,} of the teacher's trees")
+    run.sentences_used = len(trees)
+    return model

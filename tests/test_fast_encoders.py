@@ -1,0 +1,118 @@
+"""Our own BERT, integer products and the student, each against the plain way."""
+
+import subprocess
+import sys
+
+import pytest
+import tiny
+import torch
+import transformers
+from torch import nn
+
+import fewparse
+from fewparse import FewparseError, hardware, load
+from fewparse.encoders import hub
+from fewparse.encoders.bert import Bert
+from fewparse.layers.int8 import Int8Linear, quantize
+
+TEXT = tiny.SAMPLE / "text.txt"
+LINES = TEXT.read_text("utf-8").splitlines()
+LEVELS = hardware.choose_int8_levels(torch.device("cpu"))
+STUDENT = {"width": 32, "vector_width": 16, "scorer_width": 16, "batch_size": 300}
+needs_int8 = pytest.mark.skipif(not LEVELS, reason="this CPU has no fast integer products")
+
+
+@pytest.mark.parametrize("architecture", ["bert", "roberta", "xlm-roberta", "distilbert"])
+def test_our_bert_equals_that_of_transformers(tmp_path, architecture):
+    reference = transformers.AutoModel.from_pretrained(tiny.make_encoder(tmp_path, architecture))
+    with torch.no_grad():
+        for parameter in reference.parameters():
+            parameter.normal_(std=0.3)
+    reference.save_pretrained(tmp_path)
+    ours = hub.fetch(str(tmp_path), torch.float32)[0].eval()
+    ids, attended = (
+        torch.randint(4, 300, (2, 9)),
+        (torch.arange(9) < torch.tensor([[9], [4]])).long(),
+    )
+    expected = reference(ids, attention_mask=attended, output_hidden_states=True).hidden_states[1:]
+    real = attended.flatten().bool()
+    assert isinstance(ours, Bert)
+    for found, states in zip(ours(ids, attended), expected, strict=True):
+        torch.testing.assert_close(found[real], states.flatten(0, 1)[real], atol=1e-4, rtol=1e-4)
+    assert hub.fetch(str(tmp_path), torch.float32, layer_share=0.5)[0].depth == 1
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_quantizing_is_a_hadamard_turn_and_a_rounding(dtype):
+    rows = torch.randn(5, 48, generator=torch.Generator().manual_seed(0)).to(dtype)
+    rows[0], rows[1, 7] = 0, 1e4
+    turn = torch.tensor([[1.0, 1], [1, -1]])
+    turn = turn.kron(turn).kron(turn).kron(turn).kron(torch.eye(3)) / 4
+    codes, scales = quantize(rows)
+    error = (codes - 128.0) * scales[:, None] - rows.float() @ turn
+    assert (error.abs() <= 0.51 * scales[:, None] + 1e-20).all()
+    assert ((codes - 128.0).abs().amax(1) == 127)[1:].all()
+
+
+@needs_int8
+def test_integer_products_and_their_gradients_are_near_the_exact_ones():
+    torch.manual_seed(0)
+    exact, rows = nn.Linear(256, 64).requires_grad_(False), torch.randn(7, 256)
+    rows[:, 3] = 30
+    rows.requires_grad_()
+    layer, direction = Int8Linear(exact, LEVELS), torch.randn(7, 64)
+    fast, slow = layer(rows), exact(rows)
+    gradients = [torch.autograd.grad(values, rows, direction)[0] for values in (fast, slow)]
+    for found, expected in [(fast, slow), gradients]:
+        assert 0 < (found - expected).norm() < 0.03 * expected.norm()
+    assert torch.equal(layer(torch.cat([rows[:1], 100 * rows]))[0], fast[0])
+
+
+@needs_int8
+def test_integer_products_do_not_overflow_with_only_avx2(monkeypatch):
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
+    levels = hardware.choose_int8_levels(torch.device("cpu"))
+    program = f"""
+import torch
+from fewparse.layers.int8 import Int8Linear
+exact, rows = torch.nn.Linear(64, 16).requires_grad_(False), torch.zeros(40, 64)
+# After the turn, every weight and every activation is as large as can be.
+rows[:, :4] = exact.weight.zero_()[:, :4] = 1
+torch.testing.assert_close(Int8Linear(exact, {levels})(rows), exact(rows))
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@needs_int8
+def test_a_model_trained_in_integers_reloads_the_same_and_is_near_float32(train, tmp_path):
+    parser = train(precision="int8", settings={"steps": 60}, output=tmp_path / "m")
+    fast = list(load(tmp_path / "m", device="cpu").pipe(LINES[:60], window=1))
+    assert [tree.spans for tree in parser.pipe(LINES[:60])] == [tree.spans for tree in fast]
+    exact = load(tmp_path / "m", device="cpu", precision="float32").pipe(LINES[:60])
+    assert fewparse.score(exact, fast).unlabeled.f1 > 90
+
+
+def test_parsing_does_not_import_transformers(model):
+    program = "import sys, fewparse; fewparse.load(sys.argv[1]).parse('A b'); "
+    program += "sys.exit('transformers' in sys.modules)"
+    subprocess.run([sys.executable, "-c", program, model], check=True)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=tiny.needs_cuda)])
+def test_a_student_follows_its_teacher_and_inherits_its_budget(model, tmp_path, device):
+    settings = STUDENT | {"steps": 150}
+    student = fewparse.distill(
+        model, text=TEXT, output=tmp_path / "s", settings=settings, device=device
+    )
+    teacher, trees = load(model), list(student.pipe(LINES))
+    assert fewparse.score(teacher.pipe(LINES), trees).unlabeled.f1 > 70
+    assert student.card["data"]["labeled_trees"] == teacher.card["data"]["labeled_trees"]
+    assert student.card["pretraining"] == teacher.card["pretraining"]
+    if device == "cpu":
+        reloaded = load(tmp_path / "s", device="cpu").pipe(LINES[:40], window=1)
+        assert list(map(str, reloaded)) == list(map(str, trees[:40]))
+    assert student.parse(["未知", "\u200b"]).words == ("未知", "\u200b")
+    with pytest.raises(FewparseError, match="large enough"):
+        fewparse.distill(student, text=TEXT)
+    with pytest.raises(FewparseError, match="is the teacher"):
+        fewparse.distill(model, text=TEXT, output=model, overwrite=True)
