@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PEERS := .venv-peers/bin
 
-.PHONY: setup demo test lint bench
+.PHONY: setup demo test lint check-wheel peers bench
 
 setup: .venv/.installed
 
@@ -24,10 +25,19 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# make bench MODEL=folder TREES=file
-bench: setup
+check-wheel: setup
+	.ci/check-wheel
+
+# They need transformers 4, so they get an environment of their own.
+peers: .venv-peers/.installed
+.venv-peers/.installed:
+	$(PYTHON) -m venv .venv-peers
+	$(PEERS)/pip install --quiet torch==2.13.0
+	$(PEERS)/pip install --quiet 'transformers<5' supar==1.1.4 nltk torch-struct==0.5 spacy-alignments
+	$(PEERS)/pip install --quiet --no-deps benepar==0.2.0
+	touch $@
+
+# make bench TREEBANK=english OTHER=japanese, where each folder has train.trees and test.trees.
+bench: setup peers
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[bench]'
-	$(BIN)/python benchmarks/charts.py
-	$(BIN)/python benchmarks/scoring.py $(TREES)
-	$(BIN)/python benchmarks/parsing.py $(MODEL) $(TREES)
-	$(BIN)/python benchmarks/models.py $(TREES)
+	PATH="$(CURDIR)/$(BIN):$$PATH" benchmarks/all.sh "$(TREEBANK)" "$(OTHER)"

@@ -5,9 +5,12 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 FEWPARSE = [sys.executable, "-m", "fewparse"]
+_HERE = Path(__file__).resolve().parent
+PEERS = [_HERE.parent / ".venv-peers/bin/python", _HERE / "peers.py"]
 
 
 class Process(NamedTuple):
@@ -16,10 +19,15 @@ class Process(NamedTuple):
     output: str
 
 
-def run_process(*command):
+def run_process(*command, environment=None):
     """Time a whole process and read its peak memory. POSIX only."""
     started = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        list(map(str, command)),
+        stdout=subprocess.PIPE,
+        text=True,
+        env=os.environ | (environment or {}),
+    ) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -45,7 +45,7 @@ def make_tokenizer(kind):
 def make_encoder(folder, architecture="roberta", tokenizer="bytes"):
     backend = make_tokenizer(tokenizer)
     fast = transformers.PreTrainedTokenizerFast(
-        tokenizer_object=backend, unk_token="<unk>", pad_token="<pad>", mask_token="<unk>"
+        tokenizer_object=backend, unk_token="<unk>", pad_token="<pad>"
     )
     fast.save_pretrained(folder)
     config = transformers.AutoConfig.for_model(

@@ -31,6 +31,7 @@ FILES = (MANIFEST, *_CHECKED)
 def check_destination(path: PathLike, *, overwrite: bool) -> None:
     """Raise now if a model could not be saved at `path` later."""
     folder = Path(path).resolve()
+    _settle(folder)
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         if not all((folder / name).is_file() for name in (MANIFEST, DESCRIPTION)):
             raise FewparseError(f"{path} exists and is not a model; choose another output folder")
@@ -58,10 +59,7 @@ def write_model(
     """Build the folder beside its destination, then move it into place."""
     check_destination(path, overwrite=overwrite)
     folder = Path(path).resolve()
-    partial, previous = (
-        temporary_sibling(folder),
-        temporary_sibling(folder).with_suffix(".previous"),
-    )
+    partial = temporary_sibling(folder)
     partial.mkdir(parents=True)
     try:
         write_weights(partial / WEIGHTS)
@@ -80,13 +78,24 @@ def write_model(
             with file.open("rb+") as handle:
                 os.fsync(handle.fileno())
         if folder.exists():
-            folder.rename(previous)
+            folder.rename(_previous(folder))
         partial.rename(folder)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
-        if previous.exists() and not folder.exists():
-            previous.rename(folder)
-    if previous.exists():
+        _settle(folder)
+
+
+def _previous(folder: Path) -> Path:
+    """Where a model waits during the two renames that replace it."""
+    return folder.parent / f".{folder.name}.previous"
+
+
+def _settle(folder: Path) -> None:
+    """Finish a replacement or undo it, also one that a kill interrupted."""
+    previous = _previous(folder)
+    if previous.exists() and not folder.exists():
+        previous.rename(folder)
+    elif previous.exists():
         # Whatever else the user kept beside the old model stays.
         for entry in previous.iterdir():
             if not (folder / entry.name).exists():
@@ -96,6 +105,8 @@ def write_model(
 
 def locate(path: PathLike) -> Path:
     """A model's folder. What looks like `owner/name`, and is in no folder here, is on Hugging Face."""
+    if not Path(path).exists() and (previous := _previous(Path(path).resolve())).exists():
+        return previous
     is_repository = isinstance(path, str) and _REPOSITORY.fullmatch(path)
     if not is_repository or Path(path).parent.exists():
         return Path(path)

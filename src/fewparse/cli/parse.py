@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import sys
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import fewparse
+from fewparse import storage
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.errors import FewparseError
@@ -60,7 +62,7 @@ def parse(
     from fewparse.text.tokenizer import Tokenizer, TokenStyle
 
     write, paths = formatter(to), find_files(file)
-    refuse_overwriting(output, paths)
+    refuse_overwriting(output, [*paths, *(Path(model, name) for name in storage.FILES)])
     source: TextSource = file
     total = None
     if constrained and split_sentences:
@@ -113,7 +115,5 @@ def info(model: options.Model, as_json: options.Json = False) -> None:
 
     Example: fewparse info model
     """
-    from fewparse.storage import summary
-
     card = fewparse.info(model)
-    print(json.dumps(card, ensure_ascii=False, indent=2) if as_json else summary(card))
+    print(json.dumps(card, ensure_ascii=False, indent=2) if as_json else storage.summary(card))

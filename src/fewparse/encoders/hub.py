@@ -167,7 +167,7 @@ def fetch(
     if missing or network.config.is_encoder_decoder or not has_vocabulary:
         raise FewparseError(f"{name!r} is not a complete text encoder with a tokenizer.json")
     unknown = tokenizer.unk_token_id
-    subwords = Subwords(backend, 0 if unknown is None else unknown, tokenizer.mask_token_id)
+    subwords = Subwords(backend, 0 if unknown is None else unknown)
     return _as_bert(network, layer_share) or AnyTransformer(network), subwords
 
 

@@ -35,8 +35,6 @@ class PretrainedEncoder(Encoder):
         super().__init__()
         self.backbone, self.subwords, self.width = backbone, subwords, backbone.width
         self.layer_weights = nn.Parameter(torch.zeros(min(_MIXED_LAYERS, backbone.depth)))
-        self.masked_share = 0.0
-        """The share of subwords that is hidden while training."""
         self._markers = len(subwords.prefix) + len(subwords.suffix)
         self._window = min(backbone.most_positions, _WIDEST_WINDOW) - self._markers
         self._int8_levels = 0
@@ -103,10 +101,6 @@ class PretrainedEncoder(Encoder):
             torch.from_numpy(array).to(self.layer_weights.device)
             for array in self._arrange(sentences)
         )
-        if self.training and self.masked_share and self.subwords.mask_id is not None:
-            hidden = torch.rand(ids.shape, device=ids.device) < self.masked_share
-            is_marker = torch.isin(ids, ids.new_tensor(self.subwords.prefix + self.subwords.suffix))
-            ids = ids.masked_fill(hidden & ~is_marker, self.subwords.mask_id)
         weights = self.layer_weights.softmax(0)
         mixed = torch.zeros(ids.numel(), self.width, device=ids.device)
         for weight, states in zip(

@@ -37,12 +37,12 @@ _SENTENCEPIECE_SPACE = "▁"
 class Subwords:
     """Splits words one at a time, which keeps them aligned and lets the results be cached."""
 
-    def __init__(self, tokenizer: Tokenizer, unknown_id: int, mask_id: int | None = None) -> None:
+    def __init__(self, tokenizer: Tokenizer, unknown_id: int) -> None:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         # A word spelled like `<s>` or `[CLS]` is an ordinary word.
         tokenizer.encode_special_tokens = True
-        self.tokenizer, self.unknown_id, self.mask_id = tokenizer, unknown_id, mask_id
+        self.tokenizer, self.unknown_id = tokenizer, unknown_id
         probe = tokenizer.encode("a")
         content = [i for i, special in enumerate(probe.special_tokens_mask) if not special]
         self.prefix: list[int] = probe.ids[: content[0]]
@@ -51,11 +51,11 @@ class Subwords:
 
     def describe(self) -> dict[str, Any]:
         """All that `restore` needs, as JSON."""
-        return {"tokenizer": self.tokenizer.to_str(), "ids": [self.unknown_id, self.mask_id]}
+        return {"tokenizer": self.tokenizer.to_str(), "unknown_id": self.unknown_id}
 
     @classmethod
     def restore(cls, description: dict[str, Any]) -> Subwords:
-        return cls(Tokenizer.from_str(description["tokenizer"]), *description["ids"])
+        return cls(Tokenizer.from_str(description["tokenizer"]), description["unknown_id"])
 
     def __call__(self, words: Sequence[str]) -> list[tuple[int, ...]]:
         """The ids of each word: at least one, even for a word that the tokenizer discards."""

@@ -26,7 +26,6 @@ class PretrainedSettings(FewShotSettings):
     adapter_rank: PositiveInt = 16
     layer_share: Annotated[float, Field(ge=0.1, le=1)] = 0.83
     """Of twelve layers, the top two add nothing to a parser but time."""
-    masking: Fraction = 0
 
 
 class ScratchSettings(FewShotSettings):
@@ -98,7 +97,6 @@ def _adapt_and_train(
     earlier: SpanModel | None,
 ) -> SpanModel:
     run.seed_torch("initial weights")
-    encoder.masked_share = settings.masking
     encoder.adapt(settings.adapter_rank)
     return train_few_shot(data, settings, encoder, run, earlier)
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from fewparse.errors import InputError
 from fewparse.files import WHITESPACE
 from fewparse.trees.symbols import ROUND, SQUARE, escape
+
+MOST_DEPTH = 200_000
 
 # Comment styles of Penn, Lisp, LaTeX and CorpusSearch files, and the Chinese Treebank's markup.
 _COMMENT = re.compile(r"#|;|%|//|\*x\*|<[^()\[\]]*>$")
@@ -50,6 +53,10 @@ def split_records(lines: Iterable[str], source: str) -> Iterator[Record]:
         has_mark = "#" in line or ";" in line or "%" in line or "/" in line
         if has_mark:
             line = _cut_comment_after_tree(line, depth, brackets)
+        if depth + len(line) > MOST_DEPTH and _nests_too_deep(line, depth, brackets):
+            raise InputError(
+                source, number, f"brackets are nested past the limit of {MOST_DEPTH:,}"
+            )
         depth += _depth_change(line, brackets)
         if has_mark and depth > 0 and (kept := _cut_comment_inside_tree(line, brackets)) != line:
             line, inner_comment_line = kept, number
@@ -89,6 +96,14 @@ def _outside_tree(line: str, brackets: str) -> str:
 
 def _depth_change(text: str, brackets: str) -> int:
     return text.count(brackets[0]) - text.count(brackets[1])
+
+
+def _nests_too_deep(line: str, depth: int, brackets: str) -> bool:
+    steps = (
+        1 if mark[0] == brackets[0] else -1
+        for mark in re.finditer(f"[{re.escape(brackets)}]", line)
+    )
+    return any(reached > MOST_DEPTH for reached in accumulate(steps, initial=depth))
 
 
 def _skip_comments(line: str) -> tuple[str, str | None]:

@@ -1,0 +1,349 @@
+"""Rewrite the manual's tables and plots from the stored results, and its command reference.
+
+    python benchmarks/figures.py [--check]
+
+A page marks a table's place with `<!-- name -->` and `<!-- end -->`.
+"""
+
+import json
+import re
+import sys
+import textwrap
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean, stdev
+
+import typer
+from matplotlib.figure import Figure
+
+from fewparse import Results
+from fewparse.cli import app
+from fewparse.experiments import plots
+from fewparse.experiments.tables import Table, budget_table, markdown, mean_and_deviation
+
+ROOT = Path(__file__).resolve().parents[1]
+CORPORA = {"masc": "MASC", "craft": "CRAFT", "gum": "GUM", "icepahc": "IcePaHC", "keyaki": "Keyaki"}
+PAPER_TABLE_1 = {
+    "PRPN": (42.4, 44.6, 44.7, 44.9),
+    "DIORA": (46.6, 47.7, 47.6, 48.0),
+    "Compound PCFG": (39.2, 39.2, 39.2, 39.2),
+    "ON-LSTM": (39.0, 51.5, 51.1, 52.0),
+    "Few-shot": (None, 42.1, 55.5, 81.2),
+    "Few-shot + SUB": (None, 52.5, 58.5, 82.6),
+    "Few-shot + SUB + ST": (None, 53.4, 61.2, 85.1),
+}
+PAPER_TABLE_3 = {
+    "PRPN": (44.7, 44.7),
+    "DIORA": (46.7, 48.7),
+    "Compound PCFG": (41.1, 41.8),
+    "ON-LSTM": (50.2, 51.3),
+    "Few-shot": (44.3, 44.5),
+    "Few-shot + SUB": (53.3, 55.5),
+}
+ABLATIONS = {
+    "": "the recipe",
+    "--set rounds=0": "no self-training",
+    "--set substitution=0": "no substitution",
+    "--set substitution_method=any-label": "substitution of any label",
+    "--set keep=1": "all parsed sentences, not the surest",
+}
+
+
+def measured(name):
+    lines = (ROOT / f"benchmarks/results/{name}.jsonl").read_text("utf-8").splitlines()
+    return list(map(json.loads, lines))
+
+
+def study(name):
+    return Results.from_dict(
+        json.loads((ROOT / f"experiments/results/{name}.json").read_text("utf-8"))
+    )
+
+
+def grouped(rows, *keys):
+    groups = defaultdict(list)
+    for row in rows:
+        groups[tuple(row[key] for key in keys)].append(row)
+    return groups
+
+
+def spread(rows, key):
+    values = [row[key] for row in rows if row[key] is not None]
+    return (
+        f"{fmean(values):.1f}" + (f" ± {stdev(values):.1f}" if values[1:] else "") if values else ""
+    )
+
+
+def masc_table():
+    rows = {(row.name, row.labeled_trees): row for row in study("masc").systems}
+    budgets, lines = (0, 15, 55, 1700), []
+    for name in [
+        *PAPER_TABLE_1,
+        "Few-shot, as many updates as SUB",
+        "right-branching",
+        "best-binary",
+    ]:
+        ours = [mean_and_deviation(rows[name, n]) if (name, n) in rows else "" for n in budgets]
+        lines.append([name, *ours, *(str(f1 or "") for f1 in PAPER_TABLE_1.get(name, [None] * 4))])
+    return Table(["Trees", *(f"{who} {n:,}" for who in ("MASC", "Paper") for n in budgets)], lines)
+
+
+def self_training_table():
+    first = {
+        row.name: row.runs[0]["f1"] for row in study("masc").systems if row.labeled_trees == 15
+    }
+    lines = [
+        [name, f"{first[name]:.1f}", f"{first[name + ' + ST']:.1f}", *map(str, paper)]
+        for name, paper in PAPER_TABLE_3.items()
+    ]
+    return Table(["Teacher", "MASC, alone", "MASC, 1 step", "Paper, alone", "Paper, 1 step"], lines)
+
+
+def learned_table(name):
+    results = study(name)
+    results.systems = [row for row in results.systems if name == "keyaki" or row.vocabulary_size]
+    return budget_table(results)
+
+
+def accuracy_table():
+    runs = [row for row in measured("accuracy") if row["split"] == "test"]
+    lines = [
+        [
+            CORPORA[corpus],
+            options or "none",
+            f"{trees:,}",
+            str(len(rows)),
+            spread(rows, "unlabeled"),
+            spread(rows, "labeled"),
+            f"{fmean(row['seconds'] for row in rows) / 60:.1f}",
+            f"{max(row['peak_mb'] for row in rows) / 1000:.1f}",
+        ]
+        for (options, corpus, trees), rows in sorted(
+            grouped(runs, "options", "corpus", "trees").items()
+        )
+    ]
+    header = ["Corpus", "Options", "Trees", "Seeds", "Unlabeled F1", "Labelled F1", "Minutes", "GB"]
+    return Table(header, lines, text_columns=2)
+
+
+def calibration_table():
+    runs = [row for row in measured("accuracy") if row["split"] == "test" and not row["options"]]
+    lines = [
+        [CORPORA[corpus], f"{trees:,}", f"{fmean(row['calibration_error'] for row in rows):.3f}"]
+        for (corpus, trees), rows in sorted(grouped(runs, "corpus", "trees").items())
+    ]
+    return Table(["Corpus", "Trees", "Expected calibration error"], lines)
+
+
+def ablation_table():
+    runs = grouped(
+        [row for row in measured("accuracy") if row["split"] == "dev"], "corpus", "options"
+    )
+    corpora = sorted({corpus for corpus, _ in runs})
+    lines = [
+        [
+            name,
+            *(
+                spread(runs[corpus, f"--effort quick {options}".strip()], "unlabeled")
+                for corpus in corpora
+            ),
+        ]
+        for options, name in ABLATIONS.items()
+    ]
+    return Table(["", *map(CORPORA.get, corpora)], lines)
+
+
+def estimates_table():
+    lines = [
+        [
+            CORPORA[row["corpus"]],
+            f"{row['estimate']:.1f}",
+            "{:.1f} to {:.1f}".format(*row["interval"]),
+            f"{row['test']:.1f}",
+            f"{row['estimate'] - row['test']:+.1f}",
+        ]
+        for row in measured("estimates")
+    ]
+    return Table(["Corpus", "Estimate", "Interval", "Test F1", "Error"], lines)
+
+
+def simulated():
+    """By corpus and order, each step's points over the seeds."""
+    runs = grouped(measured("simulation"), "corpus", "order")
+    return {
+        key: list(zip(*(row["points"] for row in rows), strict=True))
+        for key, rows in sorted(runs.items())
+    }
+
+
+def simulation_table():
+    def mean(points, key):
+        return fmean(point[key] for point in points)
+
+    lines = [
+        [
+            CORPORA[corpus],
+            order,
+            *(spread(points, "f1") for points in steps[-2:]),
+            *(f"{mean(steps[-1], key):,.0f}" for key in ("trees", "edits")),
+            f"{mean(steps[-1], 'edits') / mean(steps[-1], 'brackets'):.2f}",
+        ]
+        for (corpus, order), steps in simulated().items()
+    ]
+    header = [
+        "Corpus",
+        "Order",
+        "F1 at 70% of the words",
+        "F1 at 100%",
+        "Trees",
+        "Edits",
+        "Edits a bracket",
+    ]
+    return Table(header, lines, text_columns=2)
+
+
+def parsing_table():
+    rows = measured("parsing")
+    peers = [row for row in rows if row["parser"] in ("benepar", "supar")]
+
+    def ratio(row):
+        alike = [
+            p["tokens_per_second"]
+            for p in peers
+            if (p["threads"], p["avx2_only"]) == (row["threads"], row["avx2_only"])
+        ]
+        return f"{row['tokens_per_second'] / max(alike):.1f}x" if alike else ""
+
+    lines = [
+        [
+            row["parser"] + ", AVX2 only" * row["avx2_only"],
+            str(row["threads"]),
+            f"{row['tokens_per_second']:,.0f}",
+            ratio(row),
+            f"{row['f1']:.2f}",
+            f"{row['start_up']:.1f}" if "start_up" in row else "",
+            f"{row['peak_mb']:,.0f}",
+            f"{row['disk_mb']:,.0f}",
+        ]
+        for row in rows
+    ]
+    header = [
+        "Parser",
+        "Threads",
+        "Tokens/s",
+        "To the faster peer",
+        "F1",
+        "Start-up, s",
+        "Peak MB",
+        "Disk MB",
+    ]
+    return Table(header, lines)
+
+
+def commands():
+    sections = []
+    for name, command in typer.main.get_command(app).commands.items():
+        summary, *_, example = command.help.split("\n\n")
+        options = [
+            f"`{max(part.opts, key=len)}`"
+            for part in command.params
+            if part.opts[0].startswith("-")
+        ]
+        listed = textwrap.fill(f"Options: {', '.join(options)}.", 100, break_on_hyphens=False)
+        example = " ".join(example.split()).removeprefix("Example: ")
+        sections.append(f"### {name}\n\n{summary}\n\n    {example}\n\n{listed}")
+    return "\n\n".join(sections)
+
+
+def trees_plot():
+    figure = Figure(figsize=(6.5, 4))
+    axes = figure.subplots()
+    runs = [
+        row for row in measured("accuracy") if (row["corpus"], row["split"]) == ("masc", "test")
+    ]
+    for name, options in {
+        "default (RoBERTa)": "",
+        "--encoder scratch": "--encoder scratch",
+    }.items():
+        points = sorted(
+            grouped([row for row in runs if row["options"] == options], "trees").items()
+        )
+        scores = [[row["unlabeled"] for row in rows] for _, rows in points]
+        deviations = [stdev(values) if values[1:] else 0 for values in scores]
+        plots.draw_band(
+            axes, [n for (n,), _ in points], list(map(fmean, scores)), deviations, label=name
+        )
+    paper = [row for row in study("masc").systems if row.name == "Few-shot + SUB + ST"]
+    columns = zip(*((row.labeled_trees, row.f1, row.deviation) for row in paper), strict=True)
+    plots.draw_band(axes, *columns, label="the paper's recipe, scaled down")
+    axes.set(xscale="log", xlabel="labelled trees", ylabel="unlabeled F1 on MASC")
+    axes.set_xticks([15, 55, 1700], ["15", "55", "1,700"])
+    axes.legend(loc="lower right")
+    return figure
+
+
+def simulation_plot():
+    figure = Figure(figsize=(8, 5.5))
+    panels = dict(zip(("masc", "keyaki"), figure.subplots(2, 2, sharey="row"), strict=True))
+    for (corpus, order), steps in simulated().items():
+        scores = [[point["f1"] for point in points] for points in steps]
+        for axes, key in zip(panels[corpus], ("words", "edits"), strict=True):
+            costs = [fmean(point[key] for point in points) for points in steps]
+            deviations = [stdev(values) if values[1:] else 0 for values in scores]
+            plots.draw_band(axes, costs, list(map(fmean, scores)), deviations, label=order)
+            axes.set(xlabel=key, ylabel=f"F1 on {CORPORA[corpus]}")
+            axes.legend(loc="lower right")
+    return figure
+
+
+def speed_plot():
+    figure = Figure(figsize=(6.5, 3.6))
+    axes = figure.subplots()
+    for row in measured("parsing"):
+        if "start_up" in row:
+            place = (row["tokens_per_second"], row["f1"])
+            axes.plot(
+                *place, "o", color="#6e7781" if row["parser"] in ("benepar", "supar") else "C0"
+            )
+            axes.annotate(row["parser"], place, (0, 7), textcoords="offset points", ha="center")
+    axes.margins(0.12)
+    axes.set(
+        xscale="log", xlabel="tokens a second, two cores", ylabel="unlabeled F1, 55 MASC trees"
+    )
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    return figure
+
+
+TABLES = {
+    "masc": masc_table,
+    "self-training": self_training_table,
+    "vocabulary": lambda: learned_table("masc-vocabulary"),
+    "keyaki": lambda: learned_table("keyaki"),
+    "accuracy": accuracy_table,
+    "calibration": calibration_table,
+    "ablation": ablation_table,
+    "estimates": estimates_table,
+    "simulation": simulation_table,
+    "parsing": parsing_table,
+}
+
+
+def fill(place):
+    text = commands() if place[1] == "commands" else markdown(TABLES[place[1]]())
+    return f"<!-- {place[1]} -->\n{text}\n<!-- end -->"
+
+
+is_check = sys.argv[1:] == ["--check"]
+for page in ROOT.glob("docs/*.md"):
+    old = page.read_text("utf-8")
+    new = re.sub(r"<!-- ([\w-]+) -->\n.*?<!-- end -->", fill, old, flags=re.DOTALL)
+    if is_check and new != old:
+        sys.exit(f"{page} is out of date; run benchmarks/figures.py")
+    if new != old:
+        page.write_text(new, "utf-8")
+if not is_check:
+    with plots.plot_style():
+        pictures = {"trees": trees_plot(), "simulation": simulation_plot(), "speed": speed_plot()}
+        drawn = {name: plots.to_svg(figure) for name, figure in pictures.items()}
+    for name, svg in (drawn | {"study": plots.budget_plot(study("masc"))}).items():
+        (ROOT / f"docs/{name}.svg").write_text(svg, "utf-8")

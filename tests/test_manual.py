@@ -1,0 +1,83 @@
+"""The manual's commands and snippets run, its links lead somewhere, and its tables are current."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import tiny
+from test_experiments import attempted  # noqa: F401
+
+import fewparse
+from fewparse.training import distillation, span_encoders
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+TUTORIALS = ["README", "docs/first-parser", "docs/parsing", "docs/annotating", "docs/comparing"]
+
+
+@pytest.fixture
+def workplace(tmp_path, monkeypatch, tiny_encoder, attempted):  # noqa: F811
+    """The files that the pages speak of, and recipes that take a moment."""
+    for name, source in [
+        ("few.trees", "train.trees"),
+        ("raw.txt", "text.txt"),
+        ("book.txt", "text.txt"),
+    ]:
+        shutil.copy(tiny.SAMPLE / source, tmp_path / name)
+    for name in ("test.trees", "mine-1.trees", "mine-2.trees"):
+        shutil.copy(tiny.SAMPLE / "test.trees", tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(span_encoders, "ENGLISH_ENCODER", str(tiny_encoder))
+    for effort in ("quick", "standard"):
+        monkeypatch.setitem(span_encoders.PRETRAINED_EFFORTS, effort, tiny.FAST)
+        monkeypatch.setitem(span_encoders.SCRATCH_EFFORTS, effort, tiny.SCRATCH)
+        monkeypatch.setitem(distillation.EFFORTS, effort, {"steps": 3})
+    monkeypatch.setattr(pytest.importorskip("uvicorn").Server, "run", lambda *arguments: None)
+
+
+@pytest.mark.usefixtures("workplace")
+@pytest.mark.parametrize("page", TUTORIALS)
+def test_the_commands_and_snippets_run(page, run, monkeypatch):
+    text, ran = (ROOT / f"{page}.md").read_text("utf-8"), 0
+    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        if language == "toml":
+            Path("experiment.toml").write_text(block, "utf-8")
+        elif language == "python" and "SLURM" not in block:
+            exec(block, {})
+        for line in block.replace("\\\n", "").splitlines() if language == "sh" else ():
+            words, typed = shlex.split(line, comments=True), ""
+            if words[0] == "echo":
+                typed, words = words[1], words[3:]
+            if words[0] == "cd":
+                monkeypatch.chdir(words[1])
+            elif words[0] == "fewparse":
+                Path("typed").write_text(typed, "utf-8")
+                with Path("typed").open(encoding="utf-8") as standard_input:
+                    monkeypatch.setattr(sys, "stdin", standard_input)
+                    result = run(*words[1:])
+                assert result.returncode == 0, (line, result.stderr)
+                ran += 1
+    assert ran
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_reference_has_every_public_name():
+    text = (ROOT / "docs/reference.md").read_text("utf-8")
+    assert [name for name in fewparse.__all__ if f"`{name}`" not in text] == []
+
+
+def test_the_generated_tables_are_current():
+    subprocess.run([sys.executable, ROOT / "benchmarks/figures.py", "--check"], check=True)
