@@ -46,6 +46,16 @@ def test_suggest_prints_distinct_lines_without_junk(run, model, write, has_model
     assert run("suggest", *arguments, "-n", 3).stdout.splitlines() == chosen[:3]
 
 
+def test_real_sentences_are_neither_junk_nor_duplicates():
+    lines = [
+        "वह लड़का घर जाता था",
+        "वह लड़की घर जाती थी",
+        "သူ့ကို ကျွန်တော်တို့ ကြိုက်ကြောင်း ပြောလိုက်ပြီ။",
+        "Sales rose 4.5 % to $ 1,234,567 from $ 1,181,404 in 1989 .",
+    ]
+    assert sorted(fewparse.suggest(None, lines, tokenized=True)) == sorted(lines)
+
+
 def test_suggestions_are_varied_and_prefer_doubt():
     alike = [f"the small dog chased the cat number {word}".split() for word in "abcdefgh"]
     others = [f"why would anyone ever want to {word} this ?".split() for word in "xyz"]
@@ -189,6 +199,33 @@ def test_labels_that_would_not_survive_export_are_refused(tmp_path, label):
     with pytest.raises(FewparseError):
         act(desk, view, "add", start=0, end=2, text=label)
     assert desk.show(view["id"]) == view
+
+
+def test_what_is_accepted_reads_back_the_same(tmp_path):
+    desk = start(tmp_path)
+    for tag in ("", "DT"):
+        view = act(desk, desk.next(), "add", start=0, end=2, text="NP")
+        with pytest.raises(FewparseError, match="needs its label"):
+            act(desk, view, "accept")
+        with pytest.raises(FewparseError, match="lose the words"):
+            act(desk, view, "tag", start=0, text="ID")
+        view = act(desk, act(desk, view, "label", index=0, text="S"), "tag", start=0, text=tag)
+        view = act(desk, view, "respell", start=0, end=2, text="".join(view["words"][:2]))
+        act(desk, view, "accept")
+    trees = fewparse.annotated_trees(tmp_path)
+    for to in ("ptb", "square", "jsonl"):
+        fewparse.write_trees(trees, tmp_path / "out", to=to)
+        assert [tree.spans for tree in read_trees(tmp_path / "out")] == [t.spans for t in trees]
+    start(tmp_path, None, tmp_path / "out")
+    assert fewparse.annotated_trees(tmp_path) == trees
+
+
+def test_an_imported_partial_tree_is_completed_by_the_parser(tmp_path, completer):
+    desk = start(tmp_path, LINES[:3], [Tree(TREES[1].words).constrained([(1, 3, "X")])])
+    desk._completer = completer
+    spans = desk.next()["spans"]
+    assert [span["label"] for span in spans if span["decided"]] == ["X"]
+    assert all("probability" in span for span in spans)
 
 
 def test_other_databases_are_refused_untouched(tmp_path, write):

@@ -79,7 +79,12 @@ def open_page(browser, server):
 
 def press(page, keys):
     for key in keys.split():
+        if key in ("Enter", "s", "r"):
+            # The page ignores these for a moment after it shows a new sentence.
+            page.wait_for_timeout(300)
         page.keyboard.press(key)
+        if key in ("Enter", "s"):
+            expect(page.locator("#sentence")).to_have_attribute("aria-busy", "false")
     expect(page.locator("#sentence")).to_have_attribute("aria-busy", "false")
 
 
@@ -111,10 +116,17 @@ def test_from_text_to_exported_trees_and_a_model_across_a_crash(
     expect(page.locator("#message")).to_contain_text("not saved")
     server.start()
     page = open_page()
+    second = subprocess.run(
+        server.process.args, capture_output=True, text=True, check=True, timeout=60
+    )
+    assert "being served already" in second.stderr
     assert decided(page) == ["NP", "S", "VP"]
     press(page, "z")
     assert decided(page) == ["NP", "S"]
-    press(page, "y Enter")
+    press(page, "y")
+    page.get_by_role("button", name="Accept").dblclick()
+    press(page, "")
+    expect(page.locator("#counts")).to_contain_text("3 accepted")
     for _ in range(2):
         press(page, f"{bracket_a_sentence} Enter")
     expect(page.locator("#model")).to_contain_text("Training")
@@ -159,6 +171,7 @@ def test_pointer_tokens_history_and_two_tabs(server, open_page, write, model):
 
     page.keyboard.press("h")
     page.locator("#finished button").click()
+    expect(words.first).to_be_visible()
     press(page, "r")
     page.locator(".bracket", has_text="MINE").click()
     press(page, "x Enter")

@@ -36,6 +36,11 @@ def test_running_text_is_split_with_offsets(run, model, write):
         )
 
 
+@pytest.mark.parametrize("text", ['"Where to?" she asked.', "See https://a.org/find?Q=1 now."])
+def test_dialogue_and_addresses_stay_whole(text):
+    assert fewparse.split_sentences(f"{text} Gulls left.")[0] == (0, len(text))
+
+
 def test_a_long_paragraph_is_split_in_pieces_like_a_short_one(monkeypatch):
     text = " ".join((tiny.SAMPLE / "text.txt").read_text("utf-8").splitlines())
     whole = fewparse.split_sentences(text)
@@ -61,6 +66,8 @@ def test_nltk_trees_are_accepted_wherever_ours_are(model, train, tmp_path):
     assert train(theirs).card["data"] == train(TREES).card["data"]
     raw = nltk.Tree.fromstring("( (S (NP-SBJ (-NONE- *)) (VP (VB Go) (-LRB- -LRB-))))")
     assert str(Tree.from_nltk(raw)) == "(TOP (S (VP (VB Go) (-LRB- -LRB-))))"
+    textbook = "(S (NP I) (VP (V saw) (NP him)))"
+    assert Tree.from_nltk(nltk.Tree.fromstring(textbook)) == Tree.from_string(textbook)
     chunked = nltk.Tree("S", [nltk.Tree("NP", [("(", "P"), ("a", "D")]), ("ran", "V")])
     assert Tree.from_nltk(chunked).to_nltk().pos() == chunked.leaves()
     assert Tree.from_nltk(nltk.Tree.fromstring("(S (NP a b) c)")).spans == (
@@ -142,6 +149,7 @@ def test_adapting_a_model_keeps_what_it_knew_and_adds_labels(model, run, write, 
     assert "adapted from" in result.stdout
     before, after = load(model), load(tmp_path / "a")
     assert after.card["labels"] == sorted([*before.card["labels"], "NEW"])
+    assert after.tokenizer.style == before.tokenizer.style
     assert after.card["data"]["labeled_trees"] == 90
     assert after.card["pretraining"] == before.card["pretraining"]
     assert fewparse.score(before.pipe(TREES), after.pipe(TREES)).labeled.f1 > 85

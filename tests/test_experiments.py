@@ -9,7 +9,7 @@ import threading
 import time
 import tomllib
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -165,6 +165,28 @@ def test_agreement_between_seeds_chooses_without_trees(experiment):
     study = Study(spec, read_corpus(spec, path.parent)[0])
     selected = study.conduct(lambda stage, trials: {trial.key: outcome(trial) for trial in trials})
     assert {run.settings["learning_rate"] for run in selected} == {3e-2}
+
+
+def test_a_student_inherits_its_teachers_pretraining(experiment, attempted, tiny_encoder, tmp_path):
+    body = f"""budgets = [15]
+seeds = 1
+[[system]]
+name = "Pretrained"
+encoder = '{tiny_encoder}'
+settings = {{ steps = 2, rounds = 0 }}
+self_training = {{ steps = [2], sentences = 20, settings = {{ {SMALL_SPAN} }} }}
+"""
+    row = fewparse.run(experiment(body), tmp_path / "out").systems[-1]
+    assert (row.name, row.pretraining) == ("Pretrained + ST", str(tiny_encoder))
+
+
+def test_a_lost_scheduler_gives_a_message(experiment, monkeypatch, tmp_path):
+    future = Future()
+    future.cancel()
+    future.set_running_or_notify_cancel()
+    monkeypatch.setattr(running, "cluster_workers", lambda *_: nullcontext(lambda trial: future))
+    with pytest.raises(FewparseError, match="scheduler was lost"):
+        fewparse.run(experiment(PCFG), tmp_path / "out", scheduler="unused")
 
 
 def test_a_rerun_resumes_and_a_failed_trial_costs_only_itself(experiment, attempted, run, tmp_path):

@@ -21,6 +21,14 @@ def test_a_partial_tree_stays_partial_in_a_file(write, to, tree):
     assert read_trees(write("trees", format_tree(tree, to))) == [tree]
 
 
+@pytest.mark.parametrize("count", [1, 70])
+def test_untagged_partial_trees_mix_with_tagged_ones(write, count):
+    lines = [*map(str, TREES[:count]), format_tree(PARTIAL, "no-tags")]
+    assert read_trees(write("trees", "\n".join(lines))) == [*TREES[:count], PARTIAL]
+    with pytest.raises(InputError, match="could be a word"):
+        read_trees(write("trees", "(PARTIAL (a b) c)"), notation="unlabeled")
+
+
 def test_a_partial_tree_is_never_taken_for_a_flat_one(run, write):
     path = write("partial.trees", f"{TREES[0]}\n{PARTIAL}\n")
     for command in (
@@ -82,6 +90,7 @@ def test_every_parse_obeys_its_constraints(model):
         assert [probabilities[span] for span in partial.spans] == [1, 1]
         assert not {span[:2] for span in tree.spans} & set(partial.forbidden)
         assert not tree.partial
+    assert (0, 2, "") not in parser.parse("A b c", required=[(0, 2), (0, 2, "NP")]).spans
     assert parsed[-1] == parser.parse(TREES[0])
     assert (1, 3) in [span[:2] for span in parser.parse("A b c d", required=[(1, 3)]).spans]
 

@@ -18,11 +18,14 @@ from fewparse.hardware import choose_device, choose_dtype, choose_int8_levels
 from fewparse.models import model_class
 from fewparse.models.base import Model
 from fewparse.progress import Progress
-from fewparse.text.batching import WINDOW_TOKENS, windows
+from fewparse.text.batching import windows
 from fewparse.text.running_text import read_running_text
 from fewparse.text.sentences import Sentence, TextSource, read_sentences, to_words
 from fewparse.text.tokenizer import Tokenizer, TokenStyle
 from fewparse.trees.tree import Tree
+
+# With fewer, most batches would be small remainders, each with a shape to prepare kernels for.
+_BATCHES_AHEAD = 40
 
 
 class Parser:
@@ -56,7 +59,7 @@ class Parser:
         *,
         tokenized: bool = False,
         encoding: str = "utf-8",
-        window: int = WINDOW_TOKENS,
+        window: int | None = None,
         batch_size: int | None = None,
         split_sentences: bool = False,
         progress: Progress | None = None,
@@ -71,7 +74,7 @@ class Parser:
         sentences = read(
             text, None if tokenized else self.tokenizer, encoding, self.model.most_tokens
         )
-        groups = windows(sentences, lambda sentence: len(sentence) + 1, window)
+        groups = windows(sentences, lambda sentence: len(sentence) + 1, window or _BATCHES_AHEAD * self.model.cpu_batch_size)
         for trees in self._parse_groups(groups, batch_size, progress or Progress()):
             yield from trees
 

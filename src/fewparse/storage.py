@@ -111,9 +111,14 @@ def locate(path: PathLike) -> Path:
     if not is_repository or Path(path).parent.exists():
         return Path(path)
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Silent(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})
 
     try:
-        return Path(snapshot_download(str(path), allow_patterns=list(FILES)))
+        return Path(snapshot_download(str(path), allow_patterns=list(FILES), tqdm_class=Silent))
     except Exception as error:  # The hub's client raises many unrelated types.
         raise FewparseError(
             f"{path} is neither a model folder nor a Hugging Face repository that can be reached "

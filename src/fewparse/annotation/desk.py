@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from fewparse.annotation import editing
 from fewparse.annotation.editing import Completer, Draft
-from fewparse.annotation.importing import check_label
+from fewparse.annotation.importing import check_label, check_tag
 from fewparse.annotation.project import Entry, Project, Store
 from fewparse.annotation.retraining import FIRST_TRAINING, Trainer
 from fewparse.errors import FewparseError
@@ -112,7 +112,7 @@ class Desk:
             if (number := store.next_id()) is None:
                 return None
             if (entry := store.entry(number)).status == "new":
-                store.push(entry, self._complete(Tree(entry.words).constrained()))
+                store.start(entry, self._complete(_shown(store, entry).decisions))
             return _view(store, number)
 
     def show(self, number: int) -> View:
@@ -149,6 +149,8 @@ class Desk:
             store.move(entry, "open", position)
         elif edit.action == "accept":
             tree = replace(draft.tree, probabilities=None)
+            if tree.is_labeled and not all(span.label for span in tree.spans):
+                raise FewparseError("a bracket still needs its label")
             store.finish(
                 entry, tree, None if entry.tree else _first_f1(store.draft(entry.id, 0), tree)
             )
@@ -173,7 +175,7 @@ def _decisions(store: Store, draft: Draft, edit: Edit) -> Tree:
         case "confirm":
             return editing.relabel(draft, edit.index, None)
         case "tag":
-            return editing.retag(draft, edit.start, edit.text)
+            return editing.retag(draft, edit.start, edit.text and check_tag(edit.text))
     return editing.respell(draft, edit.start, edit.end, edit.text)
 
 
@@ -186,7 +188,12 @@ def _shown(store: Store, entry: Entry) -> Draft:
 
 
 def _first_f1(first: Draft | None, accepted: Tree) -> float | None:
-    if first is None or first.tree.probabilities is None or first.tree.words != accepted.words:
+    if (
+        first is None
+        or first.tree.probabilities is None
+        or first.decisions.spans
+        or first.tree.words != accepted.words
+    ):
         return None
     score = score_pairs([(accepted, first.tree)])
     return (score.labeled if score.has_labels else score.unlabeled).f1

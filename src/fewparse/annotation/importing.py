@@ -14,13 +14,14 @@ from fewparse.files import PathLike, split_tokens
 from fewparse.progress import Progress
 from fewparse.text.sentences import TextSource, located_words, read_sentences
 from fewparse.text.tokenizer import Tokenizer, TokenStyle
-from fewparse.trees.cleaning import base_label
+from fewparse.trees.cleaning import ANNOTATION_NODES, EMPTY_ELEMENT, base_label
 from fewparse.trees.reading import Located
 from fewparse.trees.symbols import MISSING_LABEL, PARTIAL, WRAPPERS
 
 DEFAULT_LABELS = ("S", "NP", "VP", "PP", "SBAR", "ADJP", "ADVP")
 SUGGESTED, POOL_SAMPLE = 200, 10_000
-_RESERVED = {*WRAPPERS, PARTIAL, MISSING_LABEL, "ID", "CODE", "META", "-NONE-"}
+_DELETED = {*ANNOTATION_NODES, EMPTY_ELEMENT}
+_RESERVED = {*WRAPPERS, *_DELETED, PARTIAL, MISSING_LABEL}
 
 
 def check_label(label: str) -> str:
@@ -34,6 +35,13 @@ def check_label(label: str) -> str:
     if base_label(label) != label:
         raise FewparseError(f"{label} would be read as {base_label(label)}; write _ for -, = or ;")
     return label
+
+
+def check_tag(tag: str) -> str:
+    """The same for a tag."""
+    if tag in _DELETED:
+        raise FewparseError(f"tree files lose the words that are tagged {tag}; choose another tag")
+    return tag
 
 
 def open_project(
@@ -51,22 +59,24 @@ def open_project(
     for tree, source, line in trees:
         located_words(tree, None, source=source, line=line)
     project = Project(folder, create=text is not None or bool(trees))
+    with project.transaction() as store:
+        stored = store.setting("style")
+    if stored:
+        style = TokenStyle(**stored)
+    elif trees:
+        style = style or TokenStyle.of([item.tree for item in trees])
+    sentences: list[tuple[str, ...]] = []
+    if text is not None:
+        # Clitics are only cut off words like "don't", so other languages are not affected.
+        style = style or TokenStyle(english_clitics=True)
+        found = read_sentences(text, None if tokenized else Tokenizer(style), encoding)
+        sentences = [tree.words for tree in found if tree.words]
+        if not sentences:
+            raise FewparseError("there are no sentences in the text")
     with project.transaction(write=True) as store:
-        if stored := store.setting("style"):
-            style = TokenStyle(**stored)
-        elif trees:
-            style = style or TokenStyle.of([item.tree for item in trees])
-        sentences: list[tuple[str, ...]] = []
-        if text is not None:
-            # Clitics are only cut off words like "don't", so other languages are not affected.
-            style = style or TokenStyle(english_clitics=True)
-            found = read_sentences(text, None if tokenized else Tokenizer(style), encoding)
-            sentences = [tree.words for tree in found if tree.words]
-            if not sentences:
-                raise FewparseError("there are no sentences in the text")
         if style:
             store.set("style", asdict(style))
-        _add_trees(store, trees, progress)
+        begun = _add_trees(store, trees, progress)
         used = Counter(span.label for item in trees for span in item.tree.spans if span.label)
         names = [
             *(store.setting("labels") or ()),
@@ -83,26 +93,34 @@ def open_project(
             pool, known = store.pool(POOL_SAMPLE), [tree.words for tree in store.trees()]
             numbers = list(pool)
             store.put_first([numbers[i] for i in rank(list(pool.values()), SUGGESTED, None, known)])
+        store.put_first(begun)
     return project
 
 
-def _add_trees(store: Store, trees: Sequence[Located], progress: Progress) -> None:
-    """Work that was done in the project is never replaced by an import."""
-    store.add_sentences((item.tree.words for item in trees), is_junk)
+def _add_trees(store: Store, trees: Sequence[Located], progress: Progress) -> list[int]:
+    """Returns the sentences with partial trees. Work done in the project is never replaced."""
+    # Splitting or joining tokens gives a sentence other words than those that it is stored under.
+    respelled = {e.tree.words: e.words for e in (store.history() if trees else ()) if e.tree}
+    store.add_sentences(
+        (respelled.get(item.tree.words, item.tree.words) for item in trees), is_junk
+    )
     seen: dict[tuple[str, ...], Located] = {}
-    kept = 0
+    kept, begun = 0, []
     for item in trees:
         tree = replace(item.tree, probabilities=None, offsets=None)
         first = seen.setdefault(tree.words, item)
         if (first.tree.spans, first.tree.tags) != (tree.spans, tree.tags):
             problem = f"this sentence has another tree at {first.place}; keep one of them"
             raise InputError(item.source, item.line, problem)
-        entry = store.find(tree.words)
-        if entry.tree is None and not entry.position and not tree.partial:
-            store.finish(entry, tree)
-        elif entry.status == "new":
-            store.push(entry, Completer()(tree))
+        entry = store.find(respelled.get(tree.words, tree.words))
+        if entry.tree is not None or entry.position:
+            kept += entry.tree != tree
+        elif tree.partial:
+            # It stays new, so that the parser of the day completes it.
+            store.start(entry, Completer()(tree), "new")
+            begun.append(entry.id)
         else:
-            kept += not tree.partial and entry.tree != tree
+            store.finish(entry, tree)
     if kept:
         progress.note(f"{kept:,} of the trees were edited in the project, whose versions stay")
+    return begun

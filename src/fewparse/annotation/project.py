@@ -7,7 +7,7 @@ import random
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ from fewparse.annotation.editing import Draft
 from fewparse.errors import FewparseError
 from fewparse.files import PathLike
 from fewparse.trees.jsonl import from_row, to_row
+from fewparse.trees.symbols import MISSING_TAG
 from fewparse.trees.tree import Tree
 
 DATABASE, MODEL = "project.sqlite", "model"
@@ -160,6 +161,11 @@ class Store:
         )
         self.move(entry, "open", number)
 
+    def start(self, entry: Entry, draft: Draft, status: Status = "open") -> None:
+        """Make this a sentence's only draft."""
+        self.push(replace(entry, position=None), draft)
+        self.move(entry, status, 0)
+
     def move(self, entry: Entry, status: Status, position: int | None) -> None:
         change = "status = ?, position = ?, revision = revision + 1"
         self._all(f"UPDATE sentences SET {change} WHERE id = ?", status, position, entry.id)
@@ -172,7 +178,7 @@ class Store:
         last = self._one("SELECT max(finished) FROM sentences WHERE finished IS NOT NULL") or 0
         self._all(
             "UPDATE sentences SET tree = ?, first_f1 = coalesce(first_f1, ?),"
-            " finished = iif(tree IS NULL, ?, finished) WHERE id = ?",
+            " finished = CASE WHEN tree IS NULL THEN ? ELSE finished END WHERE id = ?",
             *(tree and json.dumps(to_row(tree)), first_f1, last + 1, entry.id),
         )
         self.set("changes", self.setting("changes", 0) + (tree is not None))
@@ -193,6 +199,9 @@ class Store:
         for row in self._all(f"SELECT draft FROM drafts {shown} ORDER BY id") if unfinished else ():
             decisions = Draft.from_json(json.loads(row[0])).decisions
             trees += [decisions] * bool(decisions.spans or decisions.forbidden)
+        # In one file, a tree without tags among trees with them would be read another way.
+        if any(tree.tags for tree in trees):
+            return [replace(tree, tags=tree.tags or (MISSING_TAG,) * len(tree)) for tree in trees]
         return trees
 
     def first_scores(self) -> list[float]:

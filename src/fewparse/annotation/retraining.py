@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -12,6 +11,7 @@ from collections.abc import Callable
 from fewparse.annotation.importing import POOL_SAMPLE, SUGGESTED
 from fewparse.annotation.project import Project, Store
 from fewparse.annotation.suggestion import rank
+from fewparse.children import listen_to_parent, start_child
 from fewparse.errors import FewparseError
 from fewparse.text.tokenizer import Tokenizer, TokenStyle
 
@@ -65,17 +65,8 @@ class Trainer:
         with self._lock, self._project.transaction() as store:
             if self._process or (only_if_due and (self.error or not is_due(store))):
                 return
-            threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, (os.cpu_count() or 1) // 2))
-            self.error, self._process = (
-                None,
-                subprocess.Popen(
-                    [sys.executable, "-P", "-m", __name__, self._project.folder],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    env=os.environ
-                    | {"OMP_NUM_THREADS": threads, "PYTHONPATH": os.pathsep.join(sys.path)},
-                ),
-            )
+            threads = max(1, (os.cpu_count() or 1) // 2)
+            self.error, self._process = None, start_child(__name__, threads, self._project.folder)
             threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
 
     def _watch(self, process: subprocess.Popen[bytes]) -> None:
@@ -89,8 +80,8 @@ class Trainer:
                     message or "the process was stopped, perhaps for lack of memory"
                 )
             self._finished()
-        except FewparseError as error:
-            self.error = str(error)
+        except Exception as error:
+            self.error = _explain(error)
         self._process = None
         self.start(only_if_due=True)
 
@@ -100,21 +91,18 @@ class Trainer:
             process.kill()
 
 
-def _end_with_the_server() -> None:
-    """The server holds the other end of standard input, which closes however it ends."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
+def _explain(error: Exception) -> str:
+    return str(error) if isinstance(error, FewparseError) else f"{type(error).__name__}: {error}"
 
 
 def _main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    listen_to_parent(lambda message: None)
     if hasattr(os, "nice"):
         os.nice(_LOW_PRIORITY)
-    threading.Thread(target=_end_with_the_server, daemon=True).start()
     try:
         retrain(Project(sys.argv[1]))
-    except (FewparseError, OSError) as error:
-        sys.stdout.buffer.write(str(error).encode(errors="replace"))
+    except Exception as error:
+        sys.stdout.buffer.write(_explain(error).encode(errors="replace"))
         sys.exit(1)
 
 

@@ -7,6 +7,7 @@ import os
 import socket
 import webbrowser
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -46,48 +47,47 @@ def annotate(
     `text` and `trees` are added to the project. It also remembers the `labels`, the `model` that
     retraining starts from, and the `encoder` and `settings` for `train`.
     """
-    try:
-        import uvicorn
-
-        from fewparse.annotation.web import make_app
-    except ImportError:
-        raise MissingExtraError("annotate", "annotate") from None
+    if not all(map(find_spec, ("fastapi", "filelock", "uvicorn"))):
+        raise MissingExtraError("annotate", "annotate")
     progress = progress or Progress()
     chosen_labels = None if labels is None else list(dict.fromkeys(map(check_label, labels)))
     if model and encoder:
         raise FewparseError("give either a model or an encoder")
-    given = (
-        []
-        if trees is None
-        else list(TreeReader(notation, encoding, allow_partial=True).locate(trees))
-    )
+    reader = TreeReader(notation, encoding, allow_partial=True)
+    given = [] if trees is None else list(reader.locate(trees))
     start = storage.locate(model).resolve() if model else None
     style, model_labels = _conventions(start) if start else (None, [])
-    _check_settings(start, encoder, settings)
-    with _listen(port) as listener:
-        opened = open_project(
-            project,
-            text,
-            given,
-            style,
-            model_labels,
-            tokenized=tokenized,
-            encoding=encoding,
-            progress=progress,
-        )
-        _remember(opened, chosen_labels, start, encoder, settings)
-        desk = Desk(opened)
+    reading: dict[str, Any] = {"tokenized": tokenized, "encoding": encoding, "progress": progress}
+    opened = open_project(project, text, given, style, model_labels, **reading)
+    _remember(opened, chosen_labels, start, encoder, settings)
+    if start and opened.model.exists():
+        progress.note(f"{model} takes effect at the next retraining")
+    _serve(opened, port, browser, progress)
+
+
+def _serve(project: Project, port: int | None, browser: bool, progress: Progress) -> None:
+    import uvicorn
+    from filelock import FileLock, Timeout
+
+    from fewparse.annotation.web import make_app
+
+    try:
+        lock = FileLock(project.folder / ".server.lock").acquire(blocking=False)
+    except Timeout:
+        progress.note("This project is being served already, and its page has what was added.")
+        return
+    with lock, _listen(port) as listener:
+        desk = Desk(project)
         desk.load_model()
         desk.trainer.start(only_if_due=True)
         port = listener.getsockname()[1]
         # Windows takes this type from its registry, where it is often wrong.
         mimetypes.add_type("text/javascript", ".js")
         config = uvicorn.Config(make_app(desk, port), log_config=None, access_log=False, ws="none")
-        progress.note(
-            f"Annotate at http://{HOST}:{port}/ and stop with Ctrl-C. Every edit is saved."
-        )
+        address = f"http://{HOST}:{port}/"
+        progress.note(f"Annotate at {address} and stop with Ctrl-C. Every edit is saved.")
         if browser:
-            webbrowser.open(f"http://{HOST}:{port}/")
+            webbrowser.open(address)
         try:
             uvicorn.Server(config).run([listener])
         finally:
@@ -109,14 +109,18 @@ def _conventions(model: Path) -> tuple[TokenStyle, list[str]]:
     return TokenStyle(**description["token_style"]), card["labels"]
 
 
-def _check_settings(
-    start: Path | None, encoder: PathLike | None, settings: Mapping[str, Any] | None
-) -> None:
-    if settings:
-        from fewparse.training.recipes import choose_recipe
+def _check_training(options: dict[str, Any]) -> None:
+    from fewparse.training.recipes import choose_recipe
 
-        is_scratch = encoder == "scratch" or (start and not storage.info(start)["pretraining"])
-        choose_recipe("span", "scratch" if is_scratch else None, None, "quick", settings)
+    start = options.get("start_from")
+    is_scratch = options.get("encoder") == "scratch" or (
+        start and not storage.info(start)["pretraining"]
+    )
+    recipe = choose_recipe(
+        "span", "scratch" if is_scratch else None, None, "quick", options["settings"]
+    )
+    if recipe.settings.model_dump()["loss"] != "crf":
+        raise FewparseError("annotation needs the crf loss, which gives probabilities")
 
 
 def _listen(port: int | None) -> socket.socket:
@@ -143,5 +147,8 @@ def _remember(
         if start or encoder:
             is_local = encoder and encoder != "scratch" and Path(encoder).exists()
             name = encoder and str(Path(encoder).resolve() if is_local else encoder)
-            options |= {"start_from": start and str(start), "encoder": name}
-        store.set("training", options | ({"settings": dict(settings)} if settings else {}))
+            options = {"start_from": start and str(start), "encoder": name}
+        if settings:
+            options["settings"] = dict(settings)
+            _check_training(options)
+        store.set("training", options)

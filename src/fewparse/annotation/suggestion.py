@@ -6,11 +6,14 @@ import heapq
 import math
 import os
 import random
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 from unicodedata import normalize
+
+import regex
 
 from fewparse.errors import FewparseError
 from fewparse.files import PathLike
@@ -33,6 +36,10 @@ _GOOD_LENGTHS = range(6, 41)
 _MOST_RANKED, _FREQUENT_WORDS = 20_000, 150
 # What a feature is still worth once a chosen sentence has it.
 _FADE = 0.5
+_LONGEST_WORD = 40
+# Many scripts write their vowels as marks.
+_NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}]+")
+_LETTER, _LETTER_OR_DIGIT = re.compile(r"[^\W\d_]"), re.compile(r"[^\W_]")
 
 
 def suggest(
@@ -98,10 +105,10 @@ def rank(
 
 
 def is_junk(words: Words) -> bool:
-    """Whether a line is mostly numbers, marks, addresses or one word over and over."""
-    worded = [word for word in words if any(map(str.isalpha, word)) and len(word) <= 40]
-    letters = sum(letter.isalpha() for word in worded for letter in word if "://" not in word)
-    is_mostly_words = 2 * len(worded) >= len(words) and 3 * letters >= sum(map(len, words))
+    """Whether a line is mostly numbers, marks or one word over and over."""
+    content = [word for word in words if _LETTER_OR_DIGIT.search(word)]
+    worded = [word for word in content if _LETTER.search(word) and len(word) <= _LONGEST_WORD]
+    is_mostly_words = 2 * len(worded) >= len(content) and 3 * len(worded) >= len(words)
     return len(worded) < 2 or not is_mostly_words or 3 * len(set(worded)) <= len(worded)
 
 
@@ -109,7 +116,7 @@ def _usable(sentences: Sequence[Words], known: list[Words], rng: random.Random) 
     """In random order, without junk, and without sentences that differ only in marks, digits or case."""
 
     def essence(words: Words) -> str:
-        return "".join(filter(str.isalpha, normalize("NFKC", "".join(words)).casefold()))
+        return _NOT_LETTERS.sub("", normalize("NFKC", "".join(words)).casefold())
 
     seen = set(map(essence, known))
     for index in rng.sample(range(len(sentences)), len(sentences)):

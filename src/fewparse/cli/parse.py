@@ -16,7 +16,6 @@ from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.errors import FewparseError
 from fewparse.files import STANDARD_STREAM, find_files, open_output, refuse_overwriting
-from fewparse.text.batching import WINDOW_TOKENS
 from fewparse.trees.writing import formatter
 
 
@@ -46,9 +45,9 @@ def parse(
         typer.Option(metavar="N", min=1, help="Subwords in a batch. Default: by device."),
     ] = None,
     window: Annotated[
-        int,
+        int | None,
         typer.Option(metavar="N", min=1, help="Tokens to read ahead; 1 answers each line at once."),
-    ] = WINDOW_TOKENS,
+    ] = None,
     decoder: options.Decoder = None,
     device: options.Device = "auto",
     precision: options.Precision = "auto",

@@ -105,7 +105,8 @@ def distill(
 
     Example: fewparse distill model --text raw.txt -o student
     """
-    _run(fewparse.distill, context.params | {"output": output or f"{Path(teacher)}-student"})
+    beside = Path(teacher) if Path(teacher).exists() else Path(teacher).name
+    _run(fewparse.distill, context.params | {"output": output or f"{beside}-student"})
 
 
 def _run(function: Callable[..., object], given: dict[str, Any]) -> None:

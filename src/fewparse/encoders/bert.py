@@ -50,7 +50,7 @@ class _Layer(nn.Module):
         )
         queries, keys, values = parts.permute(2, 0, 3, 1, 4).flatten(1, 2).unbind()
         logits = torch.baddbmm(mask, queries, keys.mT, alpha=queries.shape[-1] ** -0.5)
-        heads = (logits.softmax(-1) @ values).unflatten(0, (-1, self._heads))
+        heads = (self.dropout(logits.softmax(-1)) @ values).unflatten(0, (-1, self._heads))
         attended = self.attention_out(heads.transpose(1, 2).reshape(rows.shape))
         rows = self.attention_norm(rows + self.dropout(attended))
         outputs: Tensor = self.norm(rows + self.dropout(self.down(functional.gelu(self.up(rows)))))

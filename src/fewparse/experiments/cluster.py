@@ -6,6 +6,7 @@ import shutil
 import uuid
 from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -97,6 +98,8 @@ class _ClusterParser(Parser):
         self, groups: Iterable[list[Tree]], batch_size: int | None, progress: Progress
     ) -> Iterator[list[Tree]]:
         with _connect(self._address, progress) as client:
+            from distributed import KilledWorker
+
             files = {name: (self._path / name).read_bytes() for name in storage.FILES}
             plugin = _model_plugin(files, self._options)
             client.register_plugin(plugin)
@@ -105,7 +108,10 @@ class _ClusterParser(Parser):
 
             def finish_all_but(count: int) -> Iterator[list[Tree]]:
                 while len(running) > count:
-                    trees = running.popleft().result()
+                    try:
+                        trees = running.popleft().result()
+                    except (CancelledError, KilledWorker) as error:
+                        raise FewparseError(f"the cluster failed: {error!r}") from None
                     progress.advance(len(trees))
                     yield trees
 
@@ -116,7 +122,8 @@ class _ClusterParser(Parser):
                     yield from finish_all_but(_WINDOWS_FOR_A_THREAD * threads)
                 yield from finish_all_but(0)
             finally:
-                client.unregister_worker_plugin(plugin.name)
+                if client.status == "running":
+                    client.unregister_worker_plugin(plugin.name)
 
 
 def load_on_cluster(scheduler: str, path: PathLike, **options: Any) -> Parser:

@@ -66,7 +66,9 @@ def compare(
     if labeled is not None and not trees:
         raise FewparseError("there are no labelled trees in what was given")
     predictions = {
-        name: [aligned(gold, reader.locate(run, name)) for run in _runs(runs)]
+        name: [
+            aligned(gold, TreeReader(notation, encoding).locate(run, name)) for run in _runs(runs)
+        ]
         for name, runs in (systems or {}).items()
     }
     if unknown := sorted((pretraining or {}).keys() - predictions.keys()):

@@ -51,7 +51,7 @@ def assemble(
         )
     if not test:
         raise FewparseError("there are no test trees")
-    common = labeled[: min(budgets, default=0)]
+    common = labeled[: min(budgets, default=0)] if experiment.subsets == 1 else []
     sentences = sources.read(common or None, None, text, None, Run()).text
     return Corpus(labeled, sentences, [located.tree.words for located in test])
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, as_completed
 from pathlib import Path
 
+from fewparse.errors import FewparseError
 from fewparse.experiments.trial import Outcome, Trial
 from fewparse.files import open_output
 from fewparse.progress import Progress
@@ -41,6 +42,8 @@ class Ledger:
             progress.start(stage, len(distinct))
             progress.advance(len(outcomes))
         for future in as_completed(running):
+            if future.cancelled():
+                raise FewparseError("the scheduler was lost; the same command resumes")
             trial, lost = running[future], future.exception()
             outcome = {"error": str(lost)} if lost else future.result()
             if "error" in outcome:

@@ -1,7 +1,6 @@
 """Workers on this machine.
 
-A `ProcessPoolExecutor` fails all its jobs when one process dies, and reruns the caller's script in
-each. These are plain child processes, and one that dies is replaced.
+A `ProcessPoolExecutor` fails all its jobs when one process dies. Here, it is replaced.
 """
 
 from __future__ import annotations
@@ -9,16 +8,16 @@ from __future__ import annotations
 import os
 import pickle
 import queue
-import signal
 import subprocess
-import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import torch
 
+from fewparse.children import listen_to_parent, start_child
 from fewparse.errors import FewparseError
 from fewparse.experiments.ledger import Submit
 from fewparse.experiments.trial import Outcome, Trial, attempt
@@ -45,13 +44,7 @@ class _Worker:
 
     def attempt(self, trial: Trial, workspace: Path) -> Outcome:
         if self._process is None:
-            limits = dict.fromkeys(("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"), str(self._threads))
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=os.environ | limits | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            )
+            self._process = start_child(__name__, self._threads)
         requests, replies = self._process.stdin, self._process.stdout
         assert requests is not None and replies is not None  # noqa: PT018
         try:
@@ -95,14 +88,14 @@ def local_workers(devices: list[str], threads: int, workspace: Path) -> Iterator
 
 
 def _serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Whatever a library prints must not get into the replies.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    with suppress(EOFError, BrokenPipeError):
-        while True:
-            pickle.dump(attempt(*pickle.load(sys.stdin.buffer)), replies)
-            replies.flush()
+    jobs: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    listen_to_parent(jobs.put)
+    while True:
+        pickle.dump(attempt(*jobs.get()), replies)
+        replies.flush()
 
 
 if __name__ == "__main__":

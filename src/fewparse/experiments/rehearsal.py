@@ -114,7 +114,7 @@ class Planner:
 
 
 def _kind(trial: Trial) -> tuple[str, int]:
-    return "student" if trial.predicted.count else trial.title.split(",")[0], trial.trees.count
+    return repr(trial.method) if trial.predicted.count else trial.system, trial.trees.count
 
 
 def _stand_in(trial: Trial) -> Outcome:

@@ -110,7 +110,7 @@ def trained_entries(study: Study, selected: Sequence[Selected]) -> list[Entry]:
         system, plan = cell.system, cell.system.self_training
         suffix = " + ST" + f" x{steps}" * (len(set(plan.steps) - {0}) > 1) if plan and steps else ""
         kind: Kind = "few-shot" if system.learns_from_trees else "unsupervised"
-        pretraining = runs[0].outcome["pretraining"]
+        pretraining = runs[0].pretraining
         row = Row(system.name + suffix, kind, cell.budget.size, pretraining)
         row.vocabulary_size, row.self_training_steps = cell.vocabulary_size, steps
         row.runs = list(map(_describe, runs))

@@ -95,8 +95,10 @@ def _prepare(path: PathLike, data: PathLike | None) -> tuple[Study, list[Located
         corpus, test = read_corpus(experiment, folder)
         predictions = {
             system.name: [
-                aligned(test, TreeReader().locate(file))
-                for file in find_files([folder / name for name in system.predictions])
+                aligned(test, TreeReader(system.notation).locate(file))
+                for file in find_files(
+                    [folder / Path(name).expanduser() for name in system.predictions]
+                )
             ]
             for system in experiment.system
             if system.predictions

@@ -74,6 +74,7 @@ class System(Settings):
     baseline: bool = False
     """Whether this is the fair baseline, against which the others are tested."""
     predictions: list[str] = Field(default_factory=list)
+    notation: str | None = None
     pretraining: str = "not stated"
     """What the system behind `predictions` used."""
 

@@ -56,7 +56,12 @@ class Selected:
     trial: Trial
     criterion: str
     steps: int = 0
+    teacher_pretraining: str | None = None
     outcome: Outcome = field(default_factory=dict)
+
+    @property
+    def pretraining(self) -> str | None:
+        return self.teacher_pretraining or self.outcome.get("pretraining")
 
 
 def held_out(size: int) -> int:
@@ -178,14 +183,19 @@ class Study:
         if system.learns_from_trees:
             needs_dev = system.recipe == "paper" or bool(system.grid)
             return Trial(
-                title, method, seed, text, *self._span_data(budget, system.labels, needs_dev)
+                system.name,
+                title,
+                method,
+                seed,
+                text,
+                *self._span_data(budget, system.labels, needs_dev),
             )
         criteria = {
             self._criterion(other): self._packed_budget(other.budget)
             for other in sharing
             if other.budget.size
         }
-        return Trial(title, method, seed, text, criteria=criteria)
+        return Trial(system.name, title, method, seed, text, criteria=criteria)
 
     def _split_budget(self, budget: Budget, labels: bool, needs_dev: bool) -> tuple[Packed, Packed]:
         trees = self.trees(budget)
@@ -260,6 +270,7 @@ class Study:
         assert plan is not None
         sentences = self._lessons(plan.sentences, plan.max_length)[0]
         trial = Trial(
+            cell.system.name,
             f"{cell.system.name}, trees {cell.budget.size}, seed {teacher.seed}, student {steps}",
             self._student_method(plan, cell.vocabulary_size),
             teacher.seed,
@@ -267,7 +278,9 @@ class Study:
             predicted=Packed.of(parses(teacher.outcome, teacher.criterion, _TEXT, sentences)),
             requests={OWN: self._requests(cell, teacher.seed, steps)},
         )
-        return Selected(cell, teacher.settings, teacher.seed, trial, OWN, steps)
+        return Selected(
+            cell, teacher.settings, teacher.seed, trial, OWN, steps, teacher.pretraining
+        )
 
 
 def agreement(runs: Sequence[Sequence[Tree]]) -> float:

@@ -83,6 +83,7 @@ class Method:
 class Trial:
     """What to train on, which criteria to record, and what each one's checkpoint must parse."""
 
+    system: str
     title: str
     method: Method
     seed: int

@@ -9,9 +9,6 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Sentence = TypeVar("Sentence", bound=Sized)
 
-WINDOW_TOKENS = 40_000
-"""How far parsing reads ahead."""
-
 
 def by_size(sizes: Sequence[int], budget: int, slack: float = 1.0) -> list[list[int]]:
     """Group indices, shortest first, so that a padded batch holds at most `budget` positions.

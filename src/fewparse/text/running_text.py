@@ -20,6 +20,7 @@ from fewparse.trees.tree import Tree
 # A paragraph is split in pieces of about this many characters, so that memory stays flat.
 _PIECE = 20_000
 _BEFORE_FULL_STOP = re.compile(r"(\w[\w.]{0,20})\. +$")
+_ASKS_OR_EXCLAIMS = re.compile(r"[?!]\W*$")
 _TOKEN = re.compile(f"[^{WHITESPACE}]+")
 
 
@@ -101,8 +102,12 @@ def _sentences(lines: Iterable[str], source: str) -> Iterator[SentenceText]:
 def _ends(paragraph: str) -> list[int]:
     ends = list(accumulate(map(len, SentenceBreaker(paragraph, "und"))))
 
-    def follows_abbreviation(end: int) -> bool:
+    def is_inside_a_sentence(end: int) -> bool:
+        if paragraph[end].islower() and _ASKS_OR_EXCLAIMS.search(paragraph, max(0, end - 30), end):
+            return True
+        if not paragraph[end - 1].isspace() and paragraph[end - 1 : end + 1].isascii():
+            return True
         last = _BEFORE_FULL_STOP.search(paragraph, max(0, end - 30), end)
         return last is not None and is_abbreviation(last[1], "", "capital")
 
-    return [end for end in ends[:-1] if not follows_abbreviation(end)] + ends[-1:]
+    return [end for end in ends[:-1] if not is_inside_a_sentence(end)] + ends[-1:]

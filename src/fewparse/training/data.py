@@ -7,11 +7,11 @@ import os
 import random
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from fewparse import storage
 from fewparse.errors import FewparseError, InputError
+from fewparse.files import PathLike
 from fewparse.parser import Parser, load
 from fewparse.text.sentences import MOST_TOKENS, TextSource, read_sentences
 from fewparse.text.tokenizer import Tokenizer, TokenStyle
@@ -96,12 +96,14 @@ class Sources:
         text: TextSource | None,
         teacher: Teacher | None,
         run: Run,
+        style: TokenStyle | None = None,
     ) -> Data:
-        """Read and check everything."""
+        """Read and check everything. Without a `style`, that of the trees or the teacher is used."""
         if trees is not None and teacher is not None:
             raise FewparseError("give either trees or a teacher")
-        if isinstance(teacher, str | os.PathLike) and (Path(teacher) / storage.MANIFEST).exists():
-            teacher = load(teacher, device=str(run.device))
+        is_path = isinstance(teacher, str | os.PathLike)
+        if is_path and (storage.locate(cast(PathLike, teacher)) / storage.MANIFEST).exists():
+            teacher = load(cast(PathLike, teacher), device=str(run.device))
         reader = TreeReader(self.notation, self.encoding)
         gold = _read_trees(trees, replace(reader, allow_partial=True), "trees")
         predicted = [] if isinstance(teacher, Parser) else _read_trees(teacher, reader, "teacher")
@@ -110,6 +112,9 @@ class Sources:
         )
         if isinstance(teacher, Parser):
             style = teacher.tokenizer.style
+        elif style:
+            exceptions = {*style.exceptions, *TokenStyle.of(gold).exceptions}
+            style = replace(style, exceptions=tuple(sorted(exceptions)))
         elif gold or predicted:
             style = TokenStyle.of(gold or predicted[:_STYLE_SAMPLE])
         else:

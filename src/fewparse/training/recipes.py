@@ -21,6 +21,7 @@ from fewparse.models.span.model import SpanModel
 from fewparse.settings import EFFORTS, Settings
 from fewparse.training import distillation, paper, span_encoders
 from fewparse.training.data import Data
+from fewparse.training.few_shot import FewShotSettings
 from fewparse.training.run import Run
 from fewparse.training.unsupervised import EFFORT_EPOCHS, train_unsupervised
 
@@ -66,6 +67,9 @@ def adapting(earlier: Model, folder: str, effort: str, values: Mapping[str, Any]
             "--from needs a span parser of the default recipe, with a pretrained or scratch encoder"
         )
     settings = _span_settings(earlier.encoder.kind, effort, values)
+    adjustable = {*FewShotSettings.model_fields, "adapter_rank"}
+    if fixed := sorted(values.keys() - adjustable):
+        raise FewparseError(f"{fixed[0]} cannot be changed in a model that is being adapted")
     further = partial(span_encoders.train_further, earlier, settings)
     return Recipe("adapted", settings, further, starts_from=folder)
 

@@ -24,8 +24,8 @@ ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "FacebookAI/roberta-base", "FacebookAI/x
 
 class PretrainedSettings(FewShotSettings):
     adapter_rank: PositiveInt = 16
-    layer_share: Annotated[float, Field(ge=0.1, le=1)] = 0.83
-    """Of twelve layers, the top two add nothing to a parser but time."""
+    layer_share: Annotated[float, Field(ge=0.1, le=1)] = 0.9
+    """The top layer serves the pretraining task, and adds nothing to a parser but time."""
 
 
 class ScratchSettings(FewShotSettings):

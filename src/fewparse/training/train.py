@@ -62,7 +62,7 @@ def train(
         Run.on(device, precision, seed=seed, progress=progress or Progress()),
     )
     values = _values(config, settings, encoding)
-    inherited = None
+    inherited, style = None, None
     if start_from is None:
         chosen = choose_recipe(
             model, os.fspath(encoder) if encoder else None, recipe, effort, values
@@ -72,8 +72,8 @@ def train(
     else:
         earlier = load(start_from, device=device, precision=precision)
         chosen = adapting(earlier.model, str(storage.locate(start_from)), effort, values)
-        inherited = lineage(storage.PARENT, earlier.card)
-    data = Sources(notation, encoding, tokenized).read(trees, dev, text, teacher, job.run)
+        inherited, style = lineage(storage.PARENT, earlier.card), earlier.tokenizer.style
+    data = Sources(notation, encoding, tokenized).read(trees, dev, text, teacher, job.run, style)
     return _carry_out(job, model, chosen, replace(data, teacher=inherited or data.teacher))
 
 

@@ -14,7 +14,7 @@ from fewparse.trees.transforms import keep_words, spans_over_kept
 from fewparse.trees.tree import Bracket, Span, Tree, in_preorder, make_span
 
 EMPTY_ELEMENT = "-NONE-"
-_ANNOTATION_NODES = frozenset({"ID", "CODE", "META"})
+ANNOTATION_NODES = frozenset({"ID", "CODE", "META"})
 _PLACEHOLDER_TAGS = frozenset({MISSING_TAG, "_"})
 
 _FUNCTION_TAGS = re.compile(r"(?<=.)[-=;].*")
@@ -49,9 +49,7 @@ class Conventions:
         words = [
             word
             for tag, word in leaves
-            if tag not in _ANNOTATION_NODES
-            and not _is_empty(tag, word)
-            and not is_punctuation(word)
+            if tag not in ANNOTATION_NODES and not _is_empty(tag, word) and not is_punctuation(word)
         ]
         with_lemma = sum("-" in word[1:-1] for word in words)
         # One hyphenated word proves nothing, but a leaf such as `.-.` does.
@@ -85,7 +83,7 @@ class Cleaner:
     ) -> None:
         self._conventions, self._keep_traces = conventions, keep_traces
         self._names = _Names(keep_function_tags=keep_function_tags, keep_indices=keep_traces)
-        self._removed = _ANNOTATION_NODES | (set() if keep_traces else {EMPTY_ELEMENT})
+        self._removed = ANNOTATION_NODES | (set() if keep_traces else {EMPTY_ELEMENT})
 
     def __call__(self, tree: RawTree) -> Tree:
         """Clean a tree. The result has no words if the tree was all annotation."""
@@ -179,7 +177,7 @@ def _is_empty(tag: str, word: str) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def _historical_leaf(tag: str, word: str, has_lemma: bool, has_splits: bool) -> tuple[str, str]:
-    if tag in _ANNOTATION_NODES:
+    if tag in ANNOTATION_NODES:
         return word, tag
     if _is_empty(tag, word):
         return word, EMPTY_ELEMENT

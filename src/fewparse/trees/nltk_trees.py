@@ -6,6 +6,8 @@ from typing import Any
 
 from fewparse.errors import FewparseError, MissingExtraError
 from fewparse.files import split_tokens
+from fewparse.trees.detection import detect_notation
+from fewparse.trees.records import Record
 from fewparse.trees.symbols import MISSING_LABEL, MISSING_TAG, PARTIAL, escape, unescape
 from fewparse.trees.tree import Tree
 
@@ -41,7 +43,9 @@ def from_nltk(root: Any) -> Tree:
             parts.append(_token(node))
     if not has_words:
         return Tree(())
-    return Tree.from_string(" ".join(parts), "no-tags" if has_bare_words else "penn")
+    text = " ".join(parts)
+    detected = detect_notation([Record(1, text)], "<nltk>", labeled=True)
+    return Tree.from_string(text, "no-tags" if has_bare_words else detected)
 
 
 def _token(value: object) -> str:

@@ -17,10 +17,12 @@ from fewparse.trees.detection import detect_notation
 from fewparse.trees.jsonl import is_blank_or_comment, read_rows
 from fewparse.trees.nltk_trees import as_tree, is_nltk
 from fewparse.trees.records import Record, split_records
+from fewparse.trees.symbols import PARTIAL
 from fewparse.trees.tree import Tree, in_preorder
 
 NOTATION_NAMES = (*NOTATIONS, "square", "jsonl")
 _CONVENTION_SAMPLE = 200
+_PARTIAL_START = re.compile(rf"[(\[]\s*{PARTIAL}[\s(\[]")
 _JSON_ARRAY = re.compile(r'\[\s*\{\s*"')
 
 
@@ -129,9 +131,26 @@ class TreeReader:
         records = list(split_records(lines, source))
         if not records:
             return
-        name = self._choose_notation(records, source)
-        reader = BracketReader(NOTATIONS[name], source)
-        written = ((record.line, tree) for record in records for tree in reader.read(record))
+        # Partial trees are often typed without tags into a file whose other trees have them.
+        partial = [record for record in records if _PARTIAL_START.match(record.text)]
+        complete = [r for r in records if not _PARTIAL_START.match(r.text)] if partial else records
+        name = self._choose_notation(complete or partial, source)
+        readers = [BracketReader(NOTATIONS[name], source)] * 2
+        if partial and NOTATIONS[name].first == "word":
+            problem = (
+                f"{PARTIAL} could be a word here. Give partial trees labels, or use JSON Lines"
+            )
+            raise InputError(source, partial[0].line, problem)
+        if partial and complete:
+            readers[1] = BracketReader(
+                NOTATIONS[detect_notation(partial, source, labeled=True)], source
+            )
+        marked = {record.line for record in partial}
+        written = (
+            (record.line, tree)
+            for record in records
+            for tree in readers[record.line in marked].read(record)
+        )
         if NOTATIONS[name].first == "word":
             yield from (
                 (number, Tree(tuple(raw.words), in_preorder(raw.brackets)))
@@ -139,9 +158,10 @@ class TreeReader:
             )
             return
         sample = list(islice(written, _CONVENTION_SAMPLE))
-        clean = self._cleaner(Conventions.of([tree for _, tree in sample]))
+        clean = self._cleaner(Conventions.of([tree for line, tree in sample if line not in marked]))
+        plain = self._cleaner(Conventions())
         for number, tree in chain(sample, written):
-            yield number, clean(tree)
+            yield number, clean(tree) if tree.tags else plain(tree)
 
 
 def read_trees(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from fewparse.errors import FewparseError
@@ -29,22 +29,38 @@ LATEX_ESCAPES = str.maketrans(
 )
 
 
-def _join(
-    tree: Tree, openers: list[str], leaves: list[str], closer: str, indent: bool = False
-) -> str:
+def _join(tree: Tree, openers: list[str], leaves: list[str], closer: str) -> str:
     """Lay out each span's opening text and each word's text, and close the spans."""
-    parts = []
-    depth = 1
-    after_phrase = False
+    closed = [0] * len(leaves)
+    for _, end, _ in tree.spans:
+        closed[end - 1] += 1
+    leaves = [leaf + closer * count for leaf, count in zip(leaves, closed, strict=True)]
+    parts, position = [], 0
+    for (start, _, _), opener in zip(tree.spans, openers, strict=True):
+        parts += leaves[position:start]
+        parts.append(opener)
+        position = start
+    return " ".join(parts + leaves[position:]).replace(" \n", "\n")
+
+
+def _indent(tree: Tree, openers: list[str], leaves: list[str]) -> None:
+    """Start a line at each phrase, and at each word that follows one."""
+    depth, after_phrase = 1, False
     for position, opened, closed in tree.walk():
         for index in opened:
-            parts.append(_indentation(depth) + openers[index] if indent else openers[index])
+            openers[index] = _indentation(depth) + openers[index]
             depth += 1
-        breaks = indent and after_phrase and not opened
-        parts.append((_indentation(depth) if breaks else "") + leaves[position] + closer * closed)
+        if after_phrase and not opened:
+            leaves[position] = _indentation(depth) + leaves[position]
         depth -= closed
         after_phrase = closed > 0
-    return " ".join(parts).replace(" \n", "\n")
+
+
+def _escaped(items: Sequence[str], brackets: str) -> list[str]:
+    """One look at all of them is faster, since few have brackets."""
+    text = "".join(items)
+    has_brackets = brackets[0] in text or brackets[1] in text
+    return [escape(item, brackets) for item in items] if has_brackets else list(items)
 
 
 def _indentation(depth: int) -> str:
@@ -54,15 +70,18 @@ def _indentation(depth: int) -> str:
 def _labeled(tree: Tree, *, brackets: str, tags: str, wrap: bool, indent: bool = False) -> str:
     """`tags` is "always" (with placeholders), "if any" or "never"."""
     opening, closing = brackets[0], brackets[1]
-    leaves = [escape(word, brackets) for word in tree.words]
+    leaves = _escaped(tree.words, brackets)
     if tags == "always" or (tags == "if any" and tree.tags):
-        names = tree.tags or [MISSING_TAG] * len(tree)
+        names = _escaped(tree.tags or [MISSING_TAG] * len(tree), brackets)
         leaves = [
-            f"{opening}{escape(tag, brackets)} {leaf}{closing}"
+            f"{opening}{tag} {leaf}{closing}"
             for tag, leaf in zip(names, leaves, strict=True)
         ]
-    openers = [opening + escape(span.label or MISSING_LABEL, brackets) for span in tree.spans]
-    body = _join(tree, openers, leaves, closing, indent)
+    labels = _escaped([label or MISSING_LABEL for _, _, label in tree.spans], brackets)
+    openers = [opening + label for label in labels]
+    if indent:
+        _indent(tree, openers, leaves)
+    body = _join(tree, openers, leaves, closing)
     if wrap or tree.partial or not tree.has_root:
         return f"{opening}{PARTIAL if tree.partial else 'TOP'}{'' if body[0] == chr(10) else ' '}{body}{closing}"
     return body
@@ -70,7 +89,7 @@ def _labeled(tree: Tree, *, brackets: str, tags: str, wrap: bool, indent: bool =
 
 def _unlabeled(tree: Tree, *, brackets: str) -> str:
     opening, closing = brackets[0], brackets[1]
-    leaves = [escape(word, brackets) for word in tree.words]
+    leaves = _escaped(tree.words, brackets)
     body = _join(tree, [opening] * len(tree.spans), leaves, closing).replace(opening + " ", opening)
     return body if tree.has_root else opening + body + closing
 

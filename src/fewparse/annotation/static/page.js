@@ -7,6 +7,7 @@ import * as select from "./selection.js";
 
 const LABEL_KEYS = [..."1234567890"];
 const POLL_MILLISECONDS = 3000;
+const GLANCE_MILLISECONDS = 250;
 const UNREACHABLE = "The server does not answer, so that was not saved. All earlier edits are.";
 
 let status = { labels: [], scores: [] };
@@ -14,7 +15,8 @@ let sentence = null;
 let selection = select.words(0);
 let queue = Promise.resolve();
 let waiting = 0;
-let failures = 0;
+let interruptions = 0;
+let shownAt = -Infinity;
 
 const view = byId("sentence");
 const isOpen = () => sentence?.status === "open";
@@ -31,18 +33,21 @@ async function request(path, body) {
   throw Object.assign(new Error(`Not done: ${error}.`), { isConflict: response.status === 409 });
 }
 
-/** Run commands in order, so that fast typing loses nothing. One that fails cancels those behind it. */
+/**
+ * Run commands in order, so that fast typing loses nothing. Those behind one that fails, opens a
+ * dialog or moves on to another sentence are dropped, since they were meant for something else.
+ */
 function enqueue(command) {
-  const failuresBefore = failures;
+  const [interruptionsBefore, meantFor] = [interruptions, sentence?.id];
   view.ariaBusy = ++waiting > 0;
   queue = queue.then(async () => {
     try {
-      if (failures === failuresBefore) {
+      if (interruptions === interruptionsBefore && sentence?.id === meantFor) {
         say("");
         await command();
       }
     } catch (error) {
-      failures++;
+      interruptions++;
       say(error.message + (error.isConflict ? " This is its current state." : ""));
       if (error.isConflict) await catchUp().catch(() => {});
     }
@@ -104,6 +109,7 @@ function label(text) {
 }
 
 async function askThen(act, ...question) {
+  interruptions++;
   const answer = await ask(...question);
   if (answer !== null) await act(answer);
 }
@@ -120,11 +126,15 @@ async function showNext() {
 }
 
 async function conclude(action) {
+  const bare = sentence.spans.findIndex((span) => !span.label);
+  if (action === "accept" && bare >= 0 && sentence.spans.some((span) => span.label)) choose(select.bracket(sentence, bare));
   show(await send(action));
   await showNext();
+  shownAt = performance.now();
 }
 
 async function showHistory() {
+  interruptions++;
   const list = byId("finished");
   const more = async () => {
     const entries = await request(`history/${list.children.length}`);
@@ -144,6 +154,7 @@ async function showHistory() {
 }
 
 async function exportTrees() {
+  interruptions++;
   if (!byId("format").length) byId("format").append(...status.formats.map((name) => element("option", {}, name)));
   if (!(await showDialog("export"))) return;
   const response = await request(`export?to=${byId("format").value}&unfinished=${byId("unfinished").checked}`);
@@ -152,6 +163,7 @@ async function exportTrees() {
 }
 
 async function setLabels() {
+  interruptions++;
   const before = status.labels;
   const answer = await ask("Your labels, with spaces between them. The first ten get the keys 1 to 0.", before.join(" "), [], { selected: false });
   if (answer !== null) await request("labels", { before, labels: answer.split(/[\s,]+/).filter(Boolean) });
@@ -194,9 +206,9 @@ const COMMANDS = {
 };
 
 function button(name, key, onPress, properties = {}) {
-  const onclick = () => {
+  const onclick = (event) => {
     view.focus({ preventScroll: true });
-    enqueue(onPress);
+    if (event.detail < 2 || !event.target.closest("#verdicts")) enqueue(onPress);
   };
   return element("button", { onclick, ...properties }, name, key && element("kbd", {}, key));
 }
@@ -226,9 +238,9 @@ async function refreshStatus() {
 
 function keyName(event) {
   const isLetter = /^[a-z]$/i.test(event.key);
-  const hasShift = event.shiftKey && (isLetter || event.key.length > 1);
   // Under a layout without Latin letters, a key is known by its place.
   const letter = /^\p{L}$/u.test(event.key) && !isLetter && event.code.match(/^Key(.)$/)?.[1];
+  const hasShift = event.shiftKey && (isLetter || letter || event.key.length > 1);
   const key = event.code.match(/^Digit(\d)$/)?.[1] && !"/?".includes(event.key) ? event.code.at(-1) : event.key;
   return `${event.ctrlKey || event.metaKey ? "Control+" : ""}${hasShift ? "Shift+" : ""}${letter || (isLetter ? key.toUpperCase() : key)}`;
 }
@@ -241,8 +253,8 @@ document.addEventListener("keydown", (event) => {
   const name = status.labels[LABEL_KEYS.indexOf(key)];
   if (!commands.length && !name) return;
   event.preventDefault();
-  // A key that is held down must not accept sentences that nobody has seen.
-  if (event.repeat && commands[0]?.place === "verdicts") return;
+  // A key that bounces or is held down must not accept sentences that nobody has seen.
+  if (commands[0]?.place === "verdicts" && (event.repeat || performance.now() < shownAt + GLANCE_MILLISECONDS)) return;
   enqueue(() => (name ? isOpen() && label(name) : commands.find(({ when }) => when?.() ?? true)?.run()));
 });
 

@@ -62,7 +62,7 @@ def assemble(
         fixed = chains(tree) if tree.spans else {}
         for index in range(firsts[number], firsts[number + 1]) if fixed else ():
             names = fixed.get((chosen[index, 1], chosen[index, 2]), ())
-            labels[index] = names if any(names) else labels[index]
+            labels[index] = [name for name in names if name] or labels[index]
 
     rows = np.repeat(np.arange(len(chosen)), list(map(len, labels)))
     sentences, starts, ends = chosen[rows].T

@@ -21,6 +21,7 @@ from fewparse.models.span.biaffine import BiaffineScorer
 from fewparse.models.span.decoding import Scored, assemble, calibrated, constraint_mask
 from fewparse.models.span.difference import DifferenceScorer
 from fewparse.models.span.losses import UNKNOWN, crf_loss, margin_loss
+from fewparse.trees.symbols import MISSING_TAG
 from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Tree
 
@@ -53,7 +54,7 @@ class SpanConfig:
         found = {chain for tree in trees for chain in chains(tree).values()}
         return cls(
             sorted({chain for chain in found if all(chain)} or found),
-            sorted({tag for tree in trees for tag in tree.tags or ()}),
+            sorted({tag for tree in trees for tag in tree.tags or ()} - {MISSING_TAG}),
             all(tree.has_root or tree.partial for tree in trees),
             **options,
         )
