@@ -74,7 +74,11 @@ class Parser:
         sentences = read(
             text, None if tokenized else self.tokenizer, encoding, self.model.most_tokens
         )
-        groups = windows(sentences, lambda sentence: len(sentence) + 1, window or _BATCHES_AHEAD * self.model.cpu_batch_size)
+        groups = windows(
+            sentences,
+            lambda sentence: len(sentence) + 1,
+            window or _BATCHES_AHEAD * self.model.cpu_batch_size,
+        )
         for trees in self._parse_groups(groups, batch_size, progress or Progress()):
             yield from trees
 

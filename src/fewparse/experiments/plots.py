@@ -7,7 +7,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import cycle
+from itertools import cycle, product
 from typing import Any
 
 import matplotlib
@@ -57,7 +57,7 @@ def draw_band(
     **style: Any,
 ) -> Any:
     """A line with one deviation to either side."""
-    (line,) = axes.plot(xs, means, marker="o", markersize=4, **style)
+    (line,) = axes.plot(xs, means, markersize=4, **{"marker": "o"} | style)
     pairs = list(zip(means, deviations, strict=True))
     low, high = [m - d for m, d in pairs], [m + d for m, d in pairs]
     axes.fill_between(xs, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
@@ -74,7 +74,7 @@ def budget_plot(results: Results) -> str:
         return _interval_plot(results)
     sizes = sorted({row.vocabulary_size for row in rows if row.vocabulary_size}, reverse=True)
     names = dict.fromkeys(row.name for row in rows)
-    colours = dict(zip(names, cycle(_COLOURS)))
+    looks = dict(zip(names, cycle(product("os^", _COLOURS))))
     trivial = max((row for row in results.systems if row.kind == "trivial"), key=lambda r: r.f1)
     with plot_style():
         figure = Figure(figsize=(3 + 4 * max(1, len(sizes)), 4.6))
@@ -89,7 +89,8 @@ def budget_plot(results: Results) -> str:
                         [budgets.index(row.labeled_trees) for row in line],
                         [row.f1 for row in line],
                         [row.deviation or 0 for row in line],
-                        color=colours[name],
+                        marker=looks[name][0],
+                        color=looks[name][1],
                         linestyle="-" if line[0].kind == "few-shot" else "--",
                     )
             legend[trivial.name] = axes.axhline(trivial.f1, color="#6e7781", linestyle=":")

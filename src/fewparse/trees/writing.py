@@ -74,8 +74,7 @@ def _labeled(tree: Tree, *, brackets: str, tags: str, wrap: bool, indent: bool =
     if tags == "always" or (tags == "if any" and tree.tags):
         names = _escaped(tree.tags or [MISSING_TAG] * len(tree), brackets)
         leaves = [
-            f"{opening}{tag} {leaf}{closing}"
-            for tag, leaf in zip(names, leaves, strict=True)
+            f"{opening}{tag} {leaf}{closing}" for tag, leaf in zip(names, leaves, strict=True)
         ]
     labels = _escaped([label or MISSING_LABEL for _, _, label in tree.spans], brackets)
     openers = [opening + label for label in labels]
