@@ -52,14 +52,14 @@ _DISTILBERT_NAMES = (
 def _quiet() -> Iterator[None]:
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
-    previous_hook = logging.set_tqdm_hook(
-        lambda factory, args, options: factory(*args, **options | {"disable": True})
-    )
+    had_bars = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
     try:
         yield
     finally:
         logging.set_verbosity(verbosity)
-        logging.set_tqdm_hook(previous_hook)
+        if had_bars:
+            logging.enable_progress_bar()
 
 
 def _network_class(config: Any) -> Any:
