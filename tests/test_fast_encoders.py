@@ -25,9 +25,8 @@ needs_int8 = pytest.mark.skipif(not LEVELS, reason="this CPU has no fast integer
 @pytest.mark.parametrize("architecture", ["bert", "roberta", "xlm-roberta", "distilbert"])
 def test_our_bert_equals_that_of_transformers(tmp_path, architecture):
     reference = transformers.AutoModel.from_pretrained(tiny.make_encoder(tmp_path, architecture))
-    with torch.no_grad():
-        for parameter in reference.parameters():
-            parameter.normal_(std=0.3)
+    for parameter in reference.parameters():
+        parameter.data = 0.3 * torch.randn_like(parameter)
     reference.save_pretrained(tmp_path)
     ours = hub.fetch(str(tmp_path), torch.float32)[0].eval()
     ids, attended = (

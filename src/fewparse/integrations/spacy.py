@@ -4,8 +4,7 @@ spaCy imports this module for every pipeline, so torch is not imported until a t
 A sentence's tree is stored as plain lists in a span extension, which `DocBin` and `n_process` keep.
 """
 
-from __future__ import annotations
-
+# No postponed annotations here: older versions of spaCy cannot read those of a factory.
 import multiprocessing
 import re
 from bisect import bisect_left
@@ -13,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
@@ -45,7 +44,7 @@ class Component:
         return self.__dict__ | {"_parser": None}
 
     @property
-    def parser(self) -> Parser:
+    def parser(self) -> "Parser":
         import torch
 
         if multiprocessing.parent_process() is not None:
@@ -72,7 +71,7 @@ class Component:
         """A saved pipeline holds its own copy of the model."""
         self.parser.save(path, overwrite=True)
 
-    def from_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> Component:
+    def from_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> Self:
         self.model, self._parser = Path(path), None
         return self
 
@@ -106,7 +105,7 @@ class _Place:
     end: int
 
     @classmethod
-    def of(cls, span: Span) -> _Place:
+    def of(cls, span: Span) -> Self:
         is_parsed = len(span) and span.doc.has_annotation("SENT_START")
         sentence = span[0].sent if is_parsed else span
         stored, words = sentence._.get(_STORED), tuple(_words(sentence))
