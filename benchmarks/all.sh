@@ -9,7 +9,7 @@ few=$work/data/train.trees text=$work/data/rest.txt test=$treebank/test.trees
 train() { [ -e "$work/$1" ] || fewparse "${@:2}" --text $text --tokenized -o "$work/$1"; }
 train default train $few
 train student distill $work/default
-train small-student distill $work/default --set layers=1 --set width=256
+train small-student distill $work/default --set layers=1 --set width=256 --set steps=6000
 train scratch train $few --encoder scratch --effort quick
 unsupervised=(prpn on-lstm diora compound-pcfg neural-pcfg simple-pcfg)
 for model in "${unsupervised[@]}"; do train "$model" train --model "$model" --effort quick; done
@@ -17,7 +17,7 @@ for peer in benepar supar; do
   [ -e $work/$peer ] || .venv-peers/bin/python benchmarks/peers.py $peer train $work/$peer $work/clean.trees
 done
 
-python benchmarks/parsing.py "$test" $work/{default,student,small-student} --peers $work
+python benchmarks/parsing.py "$test" $work/{default,student,small-student} --bulk $text --peers $work
 python benchmarks/wide.py "$test" "$other/test.trees" $work/{default,student,scratch} "${unsupervised[@]/#/$work/}"
 python benchmarks/annotating.py $work/default "$test"
 python benchmarks/charts.py

@@ -1,6 +1,6 @@
 """Parsing speed, accuracy and start-up, beside benepar and SuPar with the same encoder.
 
-    python benchmarks/parsing.py TREES MODEL... [--peers FOLDER] [--record FILE]
+    python benchmarks/parsing.py TREES MODEL... [--bulk FILE] [--peers FOLDER] [--record FILE]
 
 FOLDER holds the peers' models, `benepar` and `supar`, as `peers.py` trains them. Every parser runs
 in a process of its own, from the words of TREES to written trees. Loading counts only in start-up.
@@ -57,6 +57,7 @@ options = argparse.ArgumentParser(
 )
 options.add_argument("trees", type=Path)
 options.add_argument("models", type=Path, nargs="+", help="the default model first, then students")
+options.add_argument("--bulk", type=Path, help="a large tokenised text, to time students on")
 options.add_argument("--peers", type=Path)
 options.add_argument("--record", type=Path, help="a JSON Lines file to add the results to")
 given = options.parse_args()
@@ -81,6 +82,11 @@ with tempfile.TemporaryDirectory() as directory:
             "peak_mb": process.peak_mb,
             "disk_mb": sum(file.stat().st_size for file in files) / 1e6,
         }
+        if given.bulk and model in given.models[1:]:
+            bulk = run_process(*command, given.bulk, output, environment=environment)
+            words = len(given.bulk.read_text("utf-8").split())
+            result["tokens_per_second_on_trees"] = result["tokens_per_second"]
+            result |= {"tokens_per_second": words / float(bulk.output), "peak_mb": bulk.peak_mb}
         if start_up:
             result["start_up"] = min(run_process(*start_up).seconds for _ in range(2))
         print(json.dumps(result), flush=True)
@@ -115,3 +121,4 @@ with tempfile.TemporaryDirectory() as directory:
     if peers:
         fastest = max(speeds, key=lambda name: speeds[name]["tokens_per_second"])
         measure(fastest, given.peers / fastest, peers[fastest], limits=AVX2)
+        measure(fastest, given.peers / fastest, peers[fastest], threads=1)

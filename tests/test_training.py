@@ -1,5 +1,6 @@
 import random
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 import tiny
@@ -89,6 +90,20 @@ def test_a_loss_that_is_not_finite_stops_the_run(train, tmp_path):
     with pytest.raises(FewparseError, match="not finite"):
         train(settings={"head_learning_rate": 1e30, "steps": 20}, output=tmp_path / "m")
     assert not (tmp_path / "m").exists()
+
+
+def test_self_training_is_calibrated_down_without_changing_any_tree(train):
+    parser = train(text=TEXT, settings={"steps": 60})
+    calibrated = list(parser.pipe(TEXT))
+    parser.model.config = replace(parser.model.config, calibration=(1, 0))
+    raw = list(parser.pipe(TEXT))
+    assert [tree.spans for tree in raw] == [tree.spans for tree in calibrated]
+    pairs = [
+        p
+        for a, b in zip(raw, calibrated, strict=True)
+        for p in zip(a.probabilities, b.probabilities, strict=True)
+    ]
+    assert {after < before for before, after in pairs if 0.6 < before < 1} == {True}
 
 
 def test_the_card_counts_everything_used(train):

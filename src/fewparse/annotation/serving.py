@@ -13,7 +13,7 @@ from typing import Any
 
 from fewparse import storage
 from fewparse.annotation.desk import Desk
-from fewparse.annotation.importing import check_label, open_project
+from fewparse.annotation.importing import DEFAULT_LABELS, check_label, open_project
 from fewparse.annotation.project import Project
 from fewparse.errors import FewparseError, MissingExtraError
 from fewparse.files import PathLike
@@ -106,7 +106,9 @@ def _conventions(model: Path) -> tuple[TokenStyle, list[str]]:
         raise FewparseError(
             f"{model} cannot be trained further; give a model of the default recipe"
         )
-    return TokenStyle(**description["token_style"]), card["labels"]
+    # The first labels get keys, so the usual ones come first.
+    usual = [label for label in DEFAULT_LABELS if label in card["labels"]]
+    return TokenStyle(**description["token_style"]), usual + card["labels"]
 
 
 def _check_training(options: dict[str, Any]) -> None:

@@ -19,8 +19,8 @@ from fewparse.training.run import Run
 
 _Even = Annotated[int, Field(gt=0, multiple_of=2)]
 _MOST_PASSES = 150
-# A student is unsure wherever its teacher was inconsistent, so it needs less correction.
-_CALIBRATION = (1.0, 0.0)
+# Against gold trees, a student is as much too sure as a self-trained teacher.
+_CALIBRATION = (0.37, -0.6)
 
 
 class StudentSettings(OptimizerSettings):

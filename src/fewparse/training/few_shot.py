@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator
@@ -58,6 +59,11 @@ class FewShotSettings(OptimizerSettings):
     round_steps: PositiveInt = 700
     keep: Annotated[float, Field(gt=0, le=1)] = 0.7
     gold_share: Share = 0.25
+
+
+def growth(data: Data) -> float:
+    """How many times the usual updates these trees get."""
+    return math.sqrt(max(1.0, sum(map(len, data.trees)) / _TYPICAL_WORDS))
 
 
 def usable_text(data: Data) -> list[Words]:
@@ -132,7 +138,7 @@ class _Recipe:
         complete = sum(len(tree) for tree in data.trees if not tree.partial)
         if complete < words and settings.loss != "crf":
             raise FewparseError("partial trees need the crf loss")
-        self.growth = max(1.0, words / _TYPICAL_WORDS) ** 0.5
+        self.growth = growth(data)
         self.steps = round(settings.steps * self.growth)
         unchanged = _PASSES_OVER_GOLD * words / (self.steps * settings.batch_size)
         self.substitution = min(settings.substitution, max(0.3, 1 - unchanged))

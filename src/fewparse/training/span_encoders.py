@@ -14,7 +14,13 @@ from fewparse.settings import Fraction, Share
 from fewparse.text.english import is_english
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.training.data import Data
-from fewparse.training.few_shot import FewShotSettings, train_few_shot, train_teacher, usable_text
+from fewparse.training.few_shot import (
+    FewShotSettings,
+    growth,
+    train_few_shot,
+    train_teacher,
+    usable_text,
+)
 from fewparse.training.run import Run
 from fewparse.training.self_training import label, most_confident, pool
 from fewparse.training.text_only import train_language_model
@@ -98,7 +104,19 @@ def _adapt_and_train(
 ) -> SpanModel:
     run.seed_torch("initial weights")
     encoder.adapt(settings.adapter_rank)
-    return train_few_shot(data, settings, encoder, run, earlier)
+    model = train_few_shot(data, settings, encoder, run, earlier)
+    rounds = settings.rounds * bool(usable_text(data)) + bool(data.predicted)
+    model.config = replace(model.config, calibration=calibration(growth(data), rounds))
+    return model
+
+
+def calibration(growth: float, rounds: int) -> tuple[float, float]:
+    """A slope and shift for the log-odds: fewer trees and more self-training make a parser too sure.
+
+    A user has no trees to spare for this, so the constants were fitted once, on several dev sets.
+    """
+    conviction = min(rounds, 6) ** 0.5
+    return min(1.0, (0.41 - 0.04 * conviction) * growth**0.25), 0.03 - 0.23 * conviction
 
 
 def train_from_scratch(settings: ScratchSettings, data: Data, run: Run) -> SpanModel:
