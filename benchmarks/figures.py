@@ -40,13 +40,6 @@ PAPER_TABLE_3 = {
     "Few-shot": (44.3, 44.5),
     "Few-shot + SUB": (53.3, 55.5),
 }
-ABLATIONS = {
-    "": "the recipe",
-    "--set rounds=0": "no self-training",
-    "--set substitution=0": "no substitution",
-    "--set substitution_method=any-label": "substitution of any label",
-    "--set keep=1": "all parsed sentences, not the surest",
-}
 
 
 def measured(name):
@@ -110,7 +103,7 @@ def accuracy_table():
     lines = [
         [
             CORPORA[corpus],
-            options or "none",
+            (options or "none") + ", no text" * no_text,
             f"{trees:,}",
             str(len(rows)),
             spread(rows, "unlabeled"),
@@ -118,8 +111,8 @@ def accuracy_table():
             f"{fmean(row['seconds'] for row in rows) / 60:.1f}",
             f"{max(row['peak_mb'] for row in rows) / 1000:.1f}",
         ]
-        for (options, corpus, trees), rows in sorted(
-            grouped(runs, "options", "corpus", "trees").items()
+        for (options, no_text, corpus, trees), rows in sorted(
+            grouped(runs, "options", "no_text", "corpus", "trees").items()
         )
     ]
     header = ["Corpus", "Options", "Trees", "Seeds", "Unlabeled F1", "Labelled F1", "Minutes", "GB"]
@@ -127,30 +120,21 @@ def accuracy_table():
 
 
 def calibration_table():
-    runs = [row for row in measured("accuracy") if row["split"] == "test" and not row["options"]]
-    lines = [
-        [CORPORA[corpus], f"{trees:,}", f"{fmean(row['calibration_error'] for row in rows):.3f}"]
-        for (corpus, trees), rows in sorted(grouped(runs, "corpus", "trees").items())
-    ]
-    return Table(["Corpus", "Trees", "Expected calibration error"], lines)
-
-
-def ablation_table():
-    runs = grouped(
-        [row for row in measured("accuracy") if row["split"] == "dev"], "corpus", "options"
-    )
-    corpora = sorted({corpus for corpus, _ in runs})
+    runs = [row for row in measured("accuracy") if row["split"] == "test"]
     lines = [
         [
-            name,
-            *(
-                spread(runs[corpus, f"--effort quick {options}".strip()], "unlabeled")
-                for corpus in corpora
-            ),
+            CORPORA[corpus],
+            (options or "none") + ", no text" * no_text,
+            f"{trees:,}",
+            f"{fmean(row['calibration_error'] for row in rows):.3f}",
         ]
-        for options, name in ABLATIONS.items()
+        for (options, no_text, corpus, trees), rows in sorted(
+            grouped(runs, "options", "no_text", "corpus", "trees").items()
+        )
     ]
-    return Table(["", *map(CORPORA.get, corpora)], lines)
+    return Table(
+        ["Corpus", "Options", "Trees", "Expected calibration error"], lines, text_columns=2
+    )
 
 
 def estimates_table():
@@ -222,7 +206,7 @@ def parsing_table():
             ratio(row),
             f"{row['f1']:.2f}",
             f"{row['start_up']:.1f}" if "start_up" in row else "",
-            f"{row['peak_mb']:,.0f}",
+            f"{row['peak_mb']:,.0f}" if "peak_mb" in row else "",
             f"{row['disk_mb']:,.0f}",
         ]
         for row in rows
@@ -253,33 +237,6 @@ def commands():
         example = " ".join(example.split()).removeprefix("Example: ")
         sections.append(f"### {name}\n\n{summary}\n\n    {example}\n\n{listed}")
     return "\n\n".join(sections)
-
-
-def trees_plot():
-    figure = Figure(figsize=(6.5, 4))
-    axes = figure.subplots()
-    runs = [
-        row for row in measured("accuracy") if (row["corpus"], row["split"]) == ("masc", "test")
-    ]
-    for name, options in {
-        "default (RoBERTa)": "",
-        "--encoder scratch": "--encoder scratch",
-    }.items():
-        points = sorted(
-            grouped([row for row in runs if row["options"] == options], "trees").items()
-        )
-        scores = [[row["unlabeled"] for row in rows] for _, rows in points]
-        deviations = [stdev(values) if values[1:] else 0 for values in scores]
-        plots.draw_band(
-            axes, [n for (n,), _ in points], list(map(fmean, scores)), deviations, label=name
-        )
-    paper = [row for row in study("masc").systems if row.name == "Few-shot + SUB + ST"]
-    columns = zip(*((row.labeled_trees, row.f1, row.deviation) for row in paper), strict=True)
-    plots.draw_band(axes, *columns, label="the paper's recipe, scaled down")
-    axes.set(xscale="log", xlabel="labelled trees", ylabel="unlabeled F1 on MASC")
-    axes.set_xticks([15, 55, 1700], ["15", "55", "1,700"])
-    axes.legend(loc="lower right")
-    return figure
 
 
 def simulation_plot():
@@ -321,7 +278,6 @@ TABLES = {
     "keyaki": lambda: learned_table("keyaki"),
     "accuracy": accuracy_table,
     "calibration": calibration_table,
-    "ablation": ablation_table,
     "estimates": estimates_table,
     "simulation": simulation_table,
     "parsing": parsing_table,
@@ -343,7 +299,7 @@ for page in ROOT.glob("docs/*.md"):
         page.write_text(new, "utf-8")
 if not is_check:
     with plots.plot_style():
-        pictures = {"trees": trees_plot(), "simulation": simulation_plot(), "speed": speed_plot()}
+        pictures = {"simulation": simulation_plot(), "speed": speed_plot()}
         drawn = {name: plots.to_svg(figure) for name, figure in pictures.items()}
     for name, svg in (drawn | {"study": plots.budget_plot(study("masc"))}).items():
         (ROOT / f"docs/{name}.svg").write_text(svg, "utf-8")

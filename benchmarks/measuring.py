@@ -19,21 +19,30 @@ class Process(NamedTuple):
     output: str
 
 
+# A child's peak memory starts from its parent's, so a small process in between does the measuring.
+_MEASURE = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(f"\\n{time.perf_counter() - started} {usage.ru_maxrss}", end="")
+sys.exit(bool(status))
+"""
+
+
 def run_process(*command, environment=None):
     """Time a whole process and read its peak memory. POSIX only."""
-    started = time.perf_counter()
-    with subprocess.Popen(
-        list(map(str, command)),
+    process = subprocess.run(
+        [sys.executable, "-S", "-c", _MEASURE, *map(str, command)],
         stdout=subprocess.PIPE,
         text=True,
         env=os.environ | (environment or {}),
-    ) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+        check=False,
+    )
+    if process.returncode:
         sys.exit(f"failed: {command}")
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Process(time.perf_counter() - started, peak, output)
+    output, _, figures = process.stdout.rpartition("\n")
+    seconds, peak = map(float, figures.split())
+    return Process(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), output)
 
 
 def best_seconds(function, repeats=3):

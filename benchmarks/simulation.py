@@ -62,8 +62,7 @@ def simulate(pool, test, order, seed):
         batch = range(len(pool))
         if order != "random":
             sentences, known = [tree.words for tree in pool], [tree.words for tree in trees]
-            ranker = parser if order == "suggest" else None
-            batch = rank(sentences, 150, ranker, known, candidates=CANDIDATES, seed=seed)
+            batch = rank(sentences, 150, parser, known, candidates=CANDIDATES, seed=seed)
         completer, taken = editing.Completer(parser and parser.model), set()
         for index in batch:
             if sum(map(len, trees)) + len(pool[index]) / 2 > share * budget:
@@ -86,7 +85,7 @@ options = argparse.ArgumentParser(
     description=__doc__, formatter_class=argparse.RawTextHelpFormatter
 )
 options.add_argument("folder", type=Path)
-options.add_argument("--order", choices=["suggest", "variety", "random"], default="suggest")
+options.add_argument("--order", choices=["suggest", "random"], default="suggest")
 options.add_argument("--seed", type=int, default=0)
 options.add_argument("--split", choices=["dev", "test"], default="dev")
 options.add_argument("--record", type=Path, help="a JSON Lines file to add the result to")

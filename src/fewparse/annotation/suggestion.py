@@ -37,6 +37,8 @@ _MOST_RANKED, _FREQUENT_WORDS = 20_000, 150
 # What a feature is still worth once a chosen sentence has it.
 _FADE = 0.5
 _LONGEST_WORD = 40
+# In words. Without it short sentences win, and they teach nothing about long phrases.
+_OVERHEAD = 8
 # Many scripts write their vowels as marks.
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}]+")
 _LETTER, _LETTER_OR_DIGIT = re.compile(r"[^\W\d_]"), re.compile(r"[^\W_]")
@@ -175,7 +177,7 @@ def _cover(
 
     def cost(index: int) -> float:
         gain = 1 + sum(worth[feature] for feature in found[index])
-        return -gain * math.sqrt(doubts[index]) / (len(sentences[index]) + 2)
+        return -gain * math.sqrt(doubts[index]) / (len(sentences[index]) + _OVERHEAD)
 
     for words in known:
         take(features(words))

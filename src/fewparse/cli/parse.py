@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from functools import partial
 from pathlib import Path
@@ -60,6 +61,9 @@ def parse(
     from fewparse.text.sentences import TextSource, check_text, read_constraints
     from fewparse.text.tokenizer import Tokenizer, TokenStyle
 
+    # torch keeps a kernel for each shape of batch, which for a long text adds up to 500 MB.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
     write, paths = formatter(to), find_files(file)
     refuse_overwriting(output, [*paths, *(Path(model, name) for name in storage.FILES)])
     source: TextSource = file
