@@ -115,7 +115,7 @@ def locate(path: PathLike) -> Path:
 
     class Silent(tqdm):
         def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(*arguments, **options | {"disable": True})
+            super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
     try:
         return Path(snapshot_download(str(path), allow_patterns=list(FILES), tqdm_class=Silent))

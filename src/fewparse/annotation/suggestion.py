@@ -118,7 +118,7 @@ def _usable(sentences: Sequence[Words], known: list[Words], rng: random.Random) 
     """In random order, without junk, and without sentences that differ only in marks, digits or case."""
 
     def essence(words: Words) -> str:
-        return _NOT_LETTERS.sub("", normalize("NFKC", "".join(words)).casefold())
+        return str(_NOT_LETTERS.sub("", normalize("NFKC", "".join(words)).casefold()))
 
     seen = set(map(essence, known))
     for index in rng.sample(range(len(sentences)), len(sentences)):

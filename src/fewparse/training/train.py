@@ -185,6 +185,7 @@ def self_train(
 
 def _planned_card(model: str, recipe: Recipe, data: Data, run: Run) -> dict[str, Any]:
     """All that decides the result, which therefore also names the checkpoints."""
+    uses_int8 = bool(run.int8_levels) and model == "span" and recipe.name in ("default", "adapted")
     return {
         "model": model,
         "recipe": recipe.name,
@@ -194,7 +195,6 @@ def _planned_card(model: str, recipe: Recipe, data: Data, run: Run) -> dict[str,
         "run": {
             "seed": run.seed,
             "device": str(run.device),
-            "precision": str(run.dtype).removeprefix("torch."),
-            "int8": bool(run.int8_levels),
+            "precision": str(run.dtype).removeprefix("torch.") + " with int8" * uses_int8,
         },
     }
