@@ -228,6 +228,20 @@ def test_an_imported_partial_tree_is_completed_by_the_parser(tmp_path, completer
     assert all("probability" in span for span in spans)
 
 
+@pytest.mark.parametrize("is_touched", [False, True])
+def test_the_first_parser_brackets_the_open_sentence_unless_it_was_edited(
+    tmp_path, completer, is_touched
+):
+    desk = start(tmp_path)
+    before = desk.next()
+    if is_touched:
+        before = act(desk, before, "add", start=0, end=2, text="NP")
+    desk._completer = completer
+    after = desk.next()
+    assert (after["id"], after == before) == (before["id"], is_touched)
+    assert desk.next() == after
+
+
 def test_other_databases_are_refused_untouched(tmp_path, write):
     with closing(sqlite3.connect(start(tmp_path / "new").project.database)) as link:
         link.execute("PRAGMA user_version = 2")

@@ -81,6 +81,8 @@ def press(page, keys):
     for key in keys.split():
         if key in ("Enter", "s", "r"):
             # The page ignores these for a moment after it shows a new sentence.
+            if not page.locator("dialog[open]").count():
+                expect(page.locator("#sentence")).to_have_attribute("aria-busy", "false")
             page.wait_for_timeout(300)
         page.keyboard.press(key)
         if key in ("Enter", "s"):
@@ -133,7 +135,8 @@ def test_from_text_to_exported_trees_and_a_model_across_a_crash(
     press(page, "s")
     expect(page.locator("#counts")).to_have_text("5 accepted, 1 skipped, 24 left.")
     expect(page.locator("#model")).to_have_text("Parser from 5 trees.", timeout=180_000)
-    press(page, "s Enter")
+    expect(page.locator("#sentence .bracket").first).to_have_attribute("title", re.compile("%"))
+    press(page, "Enter")
     expect(page.locator("#plot circle")).to_have_count(1)
 
     page.keyboard.press("e")

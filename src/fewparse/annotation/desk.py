@@ -111,8 +111,12 @@ class Desk:
         with self._lock, self.project.transaction(write=True) as store:
             if (number := store.next_id()) is None:
                 return None
-            if (entry := store.entry(number)).status == "new":
-                store.start(entry, self._complete(_shown(store, entry).decisions))
+            entry = store.entry(number)
+            draft = _shown(store, entry)
+            # A sentence that was opened before there was a parser, and that nobody has touched.
+            is_waiting = not (entry.tree or draft.tree.probabilities or store.draft(number, 1))
+            if entry.status == "new" or (is_waiting and self._completer.model is not None):
+                store.start(entry, self._complete(draft.decisions))
             return _view(store, number)
 
     def show(self, number: int) -> View:

@@ -125,6 +125,12 @@ async function showNext() {
   await refreshStatus();
 }
 
+async function parseIfUntouched() {
+  if (!isOpen() || sentence.can_undo || sentence.was_accepted) return;
+  await showNext();
+  shownAt = performance.now();
+}
+
 async function conclude(action) {
   const bare = sentence.spans.findIndex((span) => !span.label);
   if (action === "accept" && bare >= 0 && sentence.spans.some((span) => span.label)) choose(select.bracket(sentence, bare));
@@ -234,6 +240,7 @@ async function refreshStatus() {
   }
   drawPlot(byId("plot"), byId("progress-note"), status.scores);
   choose(selection);
+  if (status.has_model && before.has_model === false) enqueue(parseIfUntouched);
 }
 
 function keyName(event) {
@@ -285,5 +292,6 @@ for (const [id, command] of Object.entries(COMMANDS)) {
 }
 
 view.focus();
-enqueue(showNext);
+// The labels come first, so that their keys work as soon as there is a sentence.
+enqueue(() => refreshStatus().then(showNext));
 setInterval(() => refreshStatus().catch(() => {}), POLL_MILLISECONDS);
