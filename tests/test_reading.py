@@ -288,3 +288,9 @@ def test_corpora_have_their_published_token_counts(shared, corpus, tokens):
     parts = [read_trees(folder / f"{part}.trees") for part in ("train", "dev", "test")]
     assert [sum(map(len, trees)) for trees in parts] == tokens
     assert read_trees(folder / "as-published")
+
+
+@pytest.mark.parametrize("space", ["\x1d", "\xa0", "\u3000"])
+def test_a_tag_that_is_only_a_space_is_no_tag(write, space):
+    with pytest.raises(InputError, match="has no tag"):
+        read_trees(write("trees", f"(S (N gulls) ({space} left))"), notation="penn")

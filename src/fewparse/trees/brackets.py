@@ -166,6 +166,9 @@ class BracketReader:
             analysed: _Piece = (self._name(label), None, 0, tuple(rest))
         elif len(items) > bool(after) or any(bare):
             raise _MalformedError(self._untagged(next(chain(items[bool(after) :], *bare))))
+        elif items and not (self._as_evalb or self._name(label)):
+            # Its tag is only some kind of space that does not separate tokens.
+            raise _MalformedError(self._untagged(items[0]))
         elif items:
             analysed = (self._name(label), self._spell(items[0]), len(after) - 1, ())
         else:
