@@ -54,7 +54,6 @@ def test_agreement_with_enumeration(kind):
     given = mask if kind == "constrained" else None
     chosen = charts.best_trees(scores, lengths, given)
     log_partitions, marginals = charts.marginals(scores, lengths, given)
-    assert np.array_equal(charts.log_partition(scores, lengths, given), log_partitions)
     for index, length in enumerate(lengths):
         trees, totals, log_partition, expected = enumerated(scores[index], mask[index], length)
         padding = (0, 7 - length)
@@ -67,7 +66,7 @@ def test_agreement_with_enumeration(kind):
 
 
 def test_trees_are_counted_by_schroeder_numbers():
-    counts = np.exp(charts.log_partition(np.zeros((2, 11, 11)), [4, 10]))
+    counts = np.exp(charts.marginals(np.zeros((2, 11, 11)), [4, 10])[0])
     assert counts == pytest.approx([11 * 2**5, 103_049 * 2**11])
 
 
@@ -102,7 +101,7 @@ def test_threads_change_nothing(monkeypatch):
 def test_required_spans_that_cross_allow_no_tree():
     mask = np.zeros((1, 4, 4), np.int8)
     mask[0, 0, 2] = mask[0, 1, 3] = charts.REQUIRED
-    assert charts.log_partition(np.ones(mask.shape), [3], mask)[0] == -np.inf
+    assert charts.marginals(np.ones(mask.shape), [3], mask)[0][0] == -np.inf
     assert not charts.best_trees(np.ones(mask.shape), [3], mask)[mask == charts.REQUIRED].any()
 
 

@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 
 import pytest
@@ -119,6 +120,33 @@ def test_spacy_trees_survive_storage_and_processes(nlp, tmp_path):
     nlp.to_disk(tmp_path / "pipeline")
     moved = spacy.load(tmp_path / "pipeline", config={"components.fewparse.model": "gone"})
     assert strings(moved.pipe(texts)) == expected
+
+
+def test_spacy_can_send_its_extensions_to_a_process_that_is_not_forked(nlp):
+    from spacy.tokens.underscore import Underscore
+
+    assert pickle.loads(pickle.dumps((nlp.get_pipe("fewparse"), Underscore.get_state())))
+
+
+def test_spacy_spans_refuse_a_tree_over_other_tokens(nlp):
+    doc = nlp("The old ferry left")
+    doc[:]._.fewparse_stored[1] = None  # As from a model without tags.
+    with doc.retokenize() as change:
+        change.merge(doc[:3])
+    with pytest.raises(FewparseError, match="tokens have changed"):
+        _ = doc[:]._.parse_string
+
+
+def test_spacys_error_handler_skips_only_the_document_at_fault(nlp):
+    from spacy.util import ignore_error, raise_error
+
+    texts = ["Gulls left.", "word " * 2_100, "A child waved."]
+    with pytest.raises(FewparseError, match="limit"):
+        list(nlp.pipe(texts))
+    nlp.set_error_handler(ignore_error)
+    docs = list(nlp.pipe(texts))
+    nlp.set_error_handler(raise_error)
+    assert [doc[:]._.tree.words[0] for doc in docs] == ["Gulls", "A"]
 
 
 def test_a_model_loads_from_a_hugging_face_repository(model, spawn, tmp_path, monkeypatch):

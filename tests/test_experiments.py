@@ -220,6 +220,12 @@ def test_a_key_follows_settings_and_data_but_not_names(experiment):
     assert keys(PCFG) != keys(PCFG, labeled=TRAIN[1:])
 
 
+def test_a_dry_run_times_a_grid_of_the_default_recipe(experiment, tiny_encoder, tmp_path):
+    system = f"name = 'a'\nencoder = '{tiny_encoder}'\ngrid = {{ steps = [3, 4] }}\n"
+    path = experiment(f"budgets = [15]\nseeds = 1\n[[system]]\n{system}settings.rounds = 0")
+    assert [trial.seconds > 0 for trial in fewparse.plan(path, tmp_path / "out")][:2] == [True] * 2
+
+
 def test_a_dry_run_lists_and_times_the_trials_and_writes_nothing(
     experiment, attempted, run, tmp_path
 ):
@@ -435,6 +441,13 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(
     text = tiny.SAMPLE / "text.txt"
     parsed = run("parse", model, text, "--window", 200, "--to", "jsonl", "--scheduler", address)
     assert parsed.stdout == run("parse", model, text, "--to", "jsonl").stdout != ""
+    failed = run("parse", model, text, "--device", "nowhere", "--scheduler", address)
+    assert "'nowhere' is not available" in failed.stderr
+    assert not client.run_on_scheduler(
+        lambda dask_scheduler: [
+            name for name in dask_scheduler.worker_plugins if "fewparse" in name
+        ]
+    )
 
     path = experiment("budgets = [0, 15]\nseeds = 2\n" + PCFG + GRID + FEW_SHOT)
     process_ids = client.run(os.getpid)

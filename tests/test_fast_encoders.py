@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import combinations
 
 import pytest
 import tiny
@@ -13,7 +14,8 @@ import fewparse
 from fewparse import FewparseError, hardware, load
 from fewparse.encoders import hub
 from fewparse.encoders.bert import Bert
-from fewparse.layers.int8 import Int8Linear, quantize
+from fewparse.encoders.pretrained import PretrainedEncoder
+from fewparse.layers.int8 import Int8Linear, is_exact, quantize
 
 TEXT = tiny.SAMPLE / "text.txt"
 LINES = TEXT.read_text("utf-8").splitlines()
@@ -24,7 +26,9 @@ needs_int8 = pytest.mark.skipif(not LEVELS, reason="this CPU has no fast integer
 
 @pytest.mark.parametrize("architecture", ["bert", "roberta", "xlm-roberta", "distilbert"])
 def test_our_bert_equals_that_of_transformers(tmp_path, architecture):
-    reference = transformers.AutoModel.from_pretrained(tiny.make_encoder(tmp_path, architecture))
+    reference = transformers.AutoModel.from_pretrained(
+        tiny.make_encoder(tmp_path, architecture), attn_implementation="eager"
+    )
     for parameter in reference.parameters():
         parameter.data = 0.3 * torch.randn_like(parameter)
     reference.save_pretrained(tmp_path)
@@ -33,12 +37,53 @@ def test_our_bert_equals_that_of_transformers(tmp_path, architecture):
         torch.randint(4, 300, (2, 9)),
         (torch.arange(9) < torch.tensor([[9], [4]])).long(),
     )
-    expected = reference(ids, attention_mask=attended, output_hidden_states=True).hidden_states[1:]
+    expected = hub.AnyTransformer(reference)(ids, attended)
     real = attended.flatten().bool()
     assert isinstance(ours, Bert)
-    for found, states in zip(ours(ids, attended), expected, strict=True):
-        torch.testing.assert_close(found[real], states.flatten(0, 1)[real], atol=1e-4, rtol=1e-4)
+    for found, (states, attention) in zip(ours(ids, attended), expected, strict=True):
+        torch.testing.assert_close(found[0][real], states[real], atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(found[1][0], attention[0], atol=1e-4, rtol=1e-4)
     assert hub.fetch(str(tmp_path), torch.float32, layer_share=0.5)[0].depth == 1
+
+
+def cuts_one_by_one(encoder, words):
+    """Each subword's attention comes from the last window that is used for it."""
+    pieces = encoder.subwords(words)
+    ids = [piece for word in pieces for piece in word]
+    owners = [number for number, word in enumerate(pieces) for _ in word]
+    links = torch.zeros(6, len(ids), len(ids))
+    for offset, first in encoder._windows(len(ids)):
+        inside = ids[offset : offset + encoder._window]
+        row = torch.tensor([[0, *inside, 2]])
+        heads = torch.stack([a[0] for _, a in encoder.backbone(row, torch.ones_like(row))])
+        mixed = torch.einsum("lmh,lhqk->mqk", encoder.cuts.head_weights, heads)[:, 1:-1, 1:-1]
+        links[:, first:] = 0
+        links[:, first : offset + len(inside), offset : offset + len(inside)] = mixed[
+            :, first - offset :
+        ]
+    scores = torch.zeros(len(words) + 1, len(words) + 1)
+    for start, end in combinations(range(len(words) + 1), 2):
+        within = torch.tensor([start <= owner < end for owner in owners])
+        leaving = links[:3, within][:, :, ~within].sum((1, 2))
+        entering = links[3:, ~within][:, :, within].sum((1, 2))
+        size = int(within.sum())
+        scores[start, end] = (leaving + entering) @ torch.tensor([1, 2 / size**0.5, 3 / size])
+    return scores
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("architecture", ["roberta", "electra"])
+def test_a_span_scores_the_attention_that_crosses_its_edges(tmp_path, architecture):
+    folder = tiny.make_encoder(tmp_path, architecture)
+    encoder = PretrainedEncoder(*hub.fetch(str(folder), torch.float32)).eval()
+    for parameter in encoder.parameters():
+        parameter.normal_(std=0.3)
+    long = tuple(" ".join(LINES[:7]).split())
+    assert encoder.size(long) > 70
+    sentences = [long[:3], long, ("Xylophone",)]
+    for words, scores in zip(sentences, encoder.with_span_scores(sentences)[1], strict=True):
+        found = scores[: len(words) + 1, : len(words) + 1].triu(1)
+        torch.testing.assert_close(found, cuts_one_by_one(encoder, words), atol=1e-4, rtol=1e-3)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
@@ -80,6 +125,18 @@ rows[:, :4] = exact.weight.zero_()[:, :4] = 1
 torch.testing.assert_close(Int8Linear(exact, {levels})(rows), exact(rows))
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_older_name_of_onednns_limit_counts_too(monkeypatch):
+    monkeypatch.setenv("DNNL_MAX_CPU_ISA", "AVX2")
+    assert hardware.choose_dtype(torch.device("cpu")) == torch.float32
+    assert hardware.choose_int8_levels(torch.device("cpu")) <= 63
+
+
+def test_a_torch_without_the_integer_operators_uses_floats(monkeypatch):
+    monkeypatch.setattr(hardware, "is_exact", is_exact.__wrapped__)
+    monkeypatch.setattr(torch.ops, "onednn", object())
+    assert hardware.choose_int8_levels(torch.device("cpu")) == 0
 
 
 @needs_int8

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -15,7 +16,8 @@ import fewparse
 from fewparse import FewparseError, load, storage
 from fewparse.annotation.desk import Desk, Edit
 from fewparse.annotation.project import Project
-from fewparse.files import checksum
+from fewparse.files import checksum, read_lines
+from fewparse.trees.jsonl import from_row
 
 FIXTURES = Path(__file__).with_name("fixtures")
 SENTENCES = (tiny.SAMPLE / "text.txt").read_text("utf-8").splitlines()[:8]
@@ -36,7 +38,9 @@ def test_a_model_of_format_1_gives_the_trees_that_it_gave(name):
 
 def test_a_project_of_schema_1_opens_whole(tmp_path):
     shutil.copytree(FIXTURES / "format-1/project", tmp_path / "project")
-    expected = fewparse.read_trees(FIXTURES / "format-1/project.jsonl")
+    expected = [
+        from_row(json.loads(row)) for row in read_lines(FIXTURES / "format-1/project.jsonl")
+    ]
     assert fewparse.annotated_trees(tmp_path / "project", unfinished=True) == expected
     desk = Desk(Project(tmp_path / "project"))
     assert [entry["status"] for entry in desk.history(0)] == ["skipped", "accepted", "accepted"]
@@ -146,6 +150,32 @@ def test_kernels_are_cached_elsewhere_when_the_install_cannot_be_written(tmp_pat
     assert [python(program).stdout for _ in range(2)] == ["0\n", "1\n"]
     monkeypatch.setenv("XDG_CACHE_HOME", str(package / "charts/__pycache__"))
     assert python(program).stdout == "0\n"
+
+
+def test_kernels_are_compiled_again_if_their_cache_is_stale_or_damaged(
+    write, tmp_path, monkeypatch
+):
+    head = "from fewparse.compiling import kernel\n"
+    write("outer.py", head + "from inner import ONE\n@kernel\ndef two(): return 2 * ONE")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    for value in (1, 10):
+        write("inner.py", f"ONE = {value}")
+        assert python("import outer; print(outer.two())").stdout == f"{2 * value}\n"
+    next(tmp_path.rglob("*.nbi")).write_bytes(b"")
+    assert python("import outer; print(outer.two())").stdout == "20\n"
+
+
+def test_a_line_past_the_models_own_limit_is_refused_before_any_is_parsed(run, write, tmp_path):
+    options = {"model": "neural-pcfg", "settings": tiny.PCFG | {"epochs": 0.1}}
+    fewparse.train(text=tiny.SAMPLE / "text.txt", output=tmp_path / "m", **options)
+    result = run("parse", tmp_path / "m", write("t.txt", "a b\n" * 3 + "a " * 600), "--window", 1)
+    assert "t.txt:4: this sentence has 600 tokens" in result.stderr
+    assert not result.stdout
+
+
+def test_a_parser_says_that_it_cannot_be_pickled(model):
+    with pytest.raises(TypeError, match="load in each process"):
+        pickle.dumps(load(model))
 
 
 @on_linux

@@ -12,7 +12,7 @@ import tiny
 from test_experiments import attempted  # noqa: F401
 
 import fewparse
-from fewparse.training import distillation, span_encoders
+from fewparse.training import distillation, span_recipes
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -31,10 +31,10 @@ def workplace(tmp_path, monkeypatch, tiny_encoder, attempted):  # noqa: F811
     for name in ("test.trees", "mine-1.trees", "mine-2.trees"):
         shutil.copy(tiny.SAMPLE / "test.trees", tmp_path / name)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(span_encoders, "ENGLISH_ENCODER", str(tiny_encoder))
+    monkeypatch.setattr(span_recipes, "ENGLISH_ENCODER", str(tiny_encoder))
     for effort in ("quick", "standard"):
-        monkeypatch.setitem(span_encoders.PRETRAINED_EFFORTS, effort, tiny.FAST)
-        monkeypatch.setitem(span_encoders.SCRATCH_EFFORTS, effort, tiny.SCRATCH)
+        monkeypatch.setitem(span_recipes.PRETRAINED_EFFORTS, effort, tiny.FAST)
+        monkeypatch.setitem(span_recipes.SCRATCH_EFFORTS, effort, tiny.SCRATCH)
         monkeypatch.setitem(distillation.EFFORTS, effort, {"steps": 3})
     monkeypatch.setattr(pytest.importorskip("uvicorn").Server, "run", lambda *arguments: None)
 

@@ -8,7 +8,7 @@ from test_training import TEST, TEXT, TREES, Interrupter, same_weights
 import fewparse
 from fewparse import FewparseError, InputError, Tree, load, read_trees
 from fewparse.training import loop
-from fewparse.training.self_training import pool
+from fewparse.training.ensembles import pool
 
 RECIPES = {
     **{

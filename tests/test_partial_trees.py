@@ -126,3 +126,10 @@ def test_calibration_keeps_the_order_and_the_range():
     softened = calibrated(marginals, (0.5, 0)).tolist()
     assert softened == sorted(softened)
     assert softened[2:4] == [0.5, 0.75]
+
+
+@pytest.mark.parametrize("spans", [[], [(0, 2)]])
+def test_given_tags_are_kept_and_the_others_predicted(model, spans):
+    parser, words = fewparse.load(model), ("the", "ferry", "left")
+    given = Tree(words, tags=("MINE", "XX", "XX")).constrained(spans)
+    assert parser.parse(given).tags == ("MINE", *parser.parse(words).tags[1:])

@@ -294,3 +294,9 @@ def test_corpora_have_their_published_token_counts(shared, corpus, tokens):
 def test_a_tag_that_is_only_a_space_is_no_tag(write, space):
     with pytest.raises(InputError, match="has no tag"):
         read_trees(write("trees", f"(S (N gulls) ({space} left))"), notation="penn")
+
+
+def test_placeholders_mean_the_same_in_json_lines(write):
+    row = '{"words": ["a", "."], "tags": ["XX", "XX"], "spans": [[0, 2, "NT"]]}'
+    brackets = write("a.trees", "(TOP (NT (XX a) (XX .)))")
+    assert read_trees(write("a.jsonl", row)) == read_trees(brackets)

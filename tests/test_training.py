@@ -6,9 +6,11 @@ import pytest
 import tiny
 import torch
 
-from fewparse import FewparseError, Progress, format_tree, read_trees, score
+import fewparse
+from fewparse import FewparseError, Progress, Tree, format_tree, read_trees, score
 from fewparse.layers.learner import Learner
 from fewparse.training import loop
+from fewparse.training.checkpoints import Checkpoints
 from fewparse.training.criteria import Criterion
 from fewparse.training.run import Run
 from fewparse.training.text_only import has_stalled
@@ -72,7 +74,7 @@ def test_averaged_weights_are_checked_and_kept(tmp_path, monkeypatch, stop):
     monkeypatch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     criteria = [Criterion("weight", lambda model: model.weight.item(), True, 0)]
     for progress in (Interrupter(stop), Progress()):
-        model, run = Slope(), Run(progress=progress, checkpoints=tmp_path)
+        model, run = Slope(), Run(progress=progress, checkpoints=Checkpoints(tmp_path))
         optimizer = torch.optim.SGD(model.parameters(), 1)
         stage = loop.Stage("s", 8, optimizer, criteria=criteria, check_every=2, averages=bool)
         with suppress(KeyboardInterrupt):
@@ -129,6 +131,43 @@ def test_dev_trees_overrule_a_round_that_does_clear_harm(train):
     first, last = (checks[-1]["dev F1"] for checks in parser.card["history"].values())
     assert first > last
     assert parser.card["dev_f1"] == pytest.approx(first, abs=1)
+    assert parser.model.config.calibration == train().model.config.calibration
+
+
+@pytest.mark.parametrize("start", ["bert", "other", "saved", "scratch"])
+def test_every_update_has_dropout_in_all_that_learns(train, model, tmp_path, monkeypatch, start):
+    resting = set()
+
+    def spy(learner, *arguments):
+        resting.update(name for name, part in learner.named_modules() if not part.training)
+        return update(learner, *arguments)
+
+    update = loop.update
+    monkeypatch.setattr(loop, "update", spy)
+    options = {
+        "bert": {},
+        "other": {"encoder": tiny.make_encoder(tmp_path, "electra")},
+        "saved": {"encoder": None, "start_from": model},
+        "scratch": {"encoder": "scratch", "settings": tiny.SCRATCH},
+    }
+    train(text=TEXT, dev=TEST, **options[start])
+    assert {name for name in resting if "language_model" not in name} == set()
+    assert bool(resting) == (start == "scratch")
+
+
+def test_a_stages_trees_come_back_as_they_were(tmp_path):
+    trees = [Tree.from_spans(["a", "b"], [(0, 2, "TOP"), (0, 1, "NP-SBJ")], ["XX", "ID"])]
+    checkpoints = Checkpoints(tmp_path)
+    assert checkpoints.trees("stage", lambda: trees) == checkpoints.trees("stage", list) == trees
+
+
+def test_a_teacher_is_loaded_as_asked_and_never_replaced(model, monkeypatch):
+    with pytest.raises(FewparseError, match="is the teacher"):
+        fewparse.self_train(model, text=TEXT, output=model, overwrite=True)
+    student = fewparse.self_train(model, text=TEXT, settings=tiny.SCRATCH)
+    assert "int8" not in student.card["run"]["precision"]
+    monkeypatch.setattr("fewparse.encoders.pretrained.use_int8", None)
+    fewparse.self_train(model, text=TEXT, settings=tiny.SCRATCH, precision="float32")
 
 
 @pytest.mark.parametrize("notation", ["no-tags", "unlabeled", "square-unlabeled"])

@@ -15,7 +15,7 @@ from fewparse.models import model_class
 from fewparse.models.induction.distances import split_by_distance
 from fewparse.models.span.model import SpanConfig, SpanModel
 from fewparse.text.vocabulary import Vocabulary
-from fewparse.training.running_text import running_batches
+from fewparse.training.windows import running_batches
 
 SENTENCES = [
     ["a", "b", "c", "d", "e", "f"],

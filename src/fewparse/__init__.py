@@ -16,28 +16,29 @@ if TYPE_CHECKING:
     from fewparse.annotation.suggestion import suggest as suggest
     from fewparse.errors import FewparseError as FewparseError
     from fewparse.errors import InputError as InputError
-    from fewparse.experiments.cluster import load_on_cluster as load_on_cluster
     from fewparse.experiments.comparison import compare as compare
     from fewparse.experiments.results import Results as Results
     from fewparse.experiments.running import plan as plan
     from fewparse.experiments.running import run as run
-    from fewparse.models.averaging import ensemble as ensemble
+    from fewparse.integrations.dask import load_on_cluster as load_on_cluster
     from fewparse.parser import Parser as Parser
     from fewparse.parser import load as load
     from fewparse.progress import Progress as Progress
     from fewparse.scoring.baselines import baseline as baseline
+    from fewparse.scoring.drawing import draw as draw
     from fewparse.scoring.evalb import evalb as evalb
-    from fewparse.scoring.pictures import draw as draw
     from fewparse.scoring.score import Score as Score
     from fewparse.scoring.score import score as score
     from fewparse.storage import info as info
     from fewparse.text.running_text import split_sentences as split_sentences
     from fewparse.training.demo import demo as demo
+    from fewparse.training.ensembles import ensemble as ensemble
     from fewparse.training.train import distill as distill
     from fewparse.training.train import self_train as self_train
     from fewparse.training.train import train as train
     from fewparse.trees.reading import read_trees as read_trees
     from fewparse.trees.splitting import split as split
+    from fewparse.trees.splitting import split_files as split_files
     from fewparse.trees.substitution import augment as augment
     from fewparse.trees.transforms import convert as convert
     from fewparse.trees.tree import Span as Span
@@ -64,20 +65,21 @@ _MODULES = {
     "convert": "trees.transforms",
     "demo": "training.demo",
     "distill": "training.train",
-    "draw": "scoring.pictures",
-    "ensemble": "models.averaging",
+    "draw": "scoring.drawing",
+    "ensemble": "training.ensembles",
     "estimate": "annotation.estimation",
     "evalb": "scoring.evalb",
     "format_tree": "trees.writing",
     "info": "storage",
     "load": "parser",
-    "load_on_cluster": "experiments.cluster",
+    "load_on_cluster": "integrations.dask",
     "plan": "experiments.running",
     "read_trees": "trees.reading",
     "run": "experiments.running",
     "score": "scoring.score",
     "self_train": "training.train",
     "split": "trees.splitting",
+    "split_files": "trees.splitting",
     "split_sentences": "text.running_text",
     "suggest": "annotation.suggestion",
     "train": "training.train",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 
 class FewparseError(ValueError):
     """A mistake in the user's files or settings. The message names the cause."""
@@ -31,3 +33,9 @@ class MissingExtraError(FewparseError):
 
 class AmbiguousNotationError(InputError):
     """A file of trees that can be read in two ways."""
+
+
+def check_choice(option: str, value: str, choices: Collection[str]) -> None:
+    """Raise unless `value` is one of the `choices`."""
+    if value not in choices:
+        raise FewparseError(f"unknown {option} {value!r}; choose from {', '.join(choices)}")

@@ -21,7 +21,7 @@ PathLike = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 WHITESPACE = " \t\n\r\f\v"
 
-_TOKEN = re.compile(f"[^{WHITESPACE}]+")
+TOKEN = re.compile(f"[^{WHITESPACE}]+")
 # Undecodable bytes arrive as lone surrogates. NUL bytes mean UTF-16 or a binary file.
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _NOT_DATA = re.compile(
@@ -34,7 +34,7 @@ codecs.register_error("fewparse.mark", lambda error: ("\ud800", error.end))
 
 def split_tokens(line: str) -> list[str]:
     """Split at ASCII whitespace only: no-break and thin spaces occur inside real words."""
-    return _TOKEN.findall(line)
+    return TOKEN.findall(line)
 
 
 def source_name(path: PathLike) -> str:

@@ -12,7 +12,8 @@ from typing import Any
 
 import torch
 
-from fewparse.errors import FewparseError
+from fewparse.errors import FewparseError, check_choice
+from fewparse.layers.int8 import is_exact
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # From malloc.h.
 # More would queue for the GIL.
@@ -43,8 +44,7 @@ def choose_device(name: str = "auto") -> torch.device:
 
 def choose_dtype(device: torch.device, precision: str = "auto") -> torch.dtype:
     """`auto` is bfloat16 where the hardware multiplies it natively; emulation is very slow."""
-    if precision not in PRECISIONS:
-        raise FewparseError(f"unknown precision {precision!r}; choose from {', '.join(PRECISIONS)}")
+    check_choice("precision", precision, PRECISIONS)
     is_half = precision == "bfloat16" or (precision != "float32" and _has_fast_bfloat16(device))
     return torch.bfloat16 if is_half else torch.float32
 
@@ -54,12 +54,16 @@ def choose_int8_levels(device: torch.device, precision: str = "auto") -> int:
 
     Without VNNI, pairs of products are summed in 16 bits, which weights over 63 could overflow.
     """
-    is_fast = device.type == "cpu" and _cpu_has("avx2")
-    if precision == "int8" and not is_fast:
-        raise FewparseError("int8 needs an x86 CPU with AVX2; try --precision auto")
-    if precision not in ("auto", "int8") or not is_fast:
+    if precision not in ("auto", "int8"):
         return 0
-    return 127 if _cpu_has("avx512_vnni", "avx_vnni") else 63
+    levels = 127 if _cpu_has("avx512_vnni", "avx_vnni") else 63
+    if device.type == "cpu" and _cpu_has("avx2") and is_exact(levels):
+        return levels
+    if precision == "int8":
+        raise FewparseError(
+            "int8 needs an x86 CPU with AVX2, and a torch that has it; try --precision auto"
+        )
+    return 0
 
 
 @contextmanager
@@ -135,7 +139,8 @@ def _has_fast_bfloat16(device: torch.device) -> bool:
 
 
 def _cpu_has(*features: str) -> bool:
-    limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "DEFAULT").upper()
+    older = os.environ.get("DNNL_MAX_CPU_ISA") or "DEFAULT"
+    limit = (os.environ.get("ONEDNN_MAX_CPU_ISA") or older).upper()
     found = torch.cpu.get_capabilities() if torch.backends.mkldnn.is_available() else {}
     return any(
         found.get(feature) and any(word in limit for word in _ALLOWED_UNDER[feature])

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import NoReturn
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from fewparse import storage
+from fewparse.card import Card
 from fewparse.errors import FewparseError
 from fewparse.files import PathLike
 from fewparse.hardware import choose_device, choose_dtype, choose_int8_levels
@@ -31,9 +32,12 @@ _BATCHES_AHEAD = 40
 class Parser:
     """Made by `fewparse.train` or `fewparse.load`. `card` says what it was trained on."""
 
-    def __init__(self, model: Model, style: TokenStyle, card: dict[str, Any]) -> None:
+    def __init__(self, model: Model, style: TokenStyle, card: Card) -> None:
         self.model, self.card = model.eval(), card
         self.tokenizer = Tokenizer(style)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Parser cannot be pickled or copied; call fewparse.load in each process")
 
     def parse(
         self,
@@ -142,7 +146,7 @@ def load(
             name: tensor.to(types[name], copy=True) for name, tensor in load_file(weights).items()
         }
         model.load_state_dict(saved, assign=True)
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+    except Exception as error:  # tokenizers raises nothing narrower.
         raise FewparseError(
             f"{path} does not fit the installed fewparse or transformers: {error}"
         ) from error

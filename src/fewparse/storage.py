@@ -7,15 +7,17 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from fewparse import __version__
+from fewparse.card import Card, summary
 from fewparse.errors import FewparseError
 from fewparse.files import PathLike, checksum, temporary_sibling
 
 FORMAT_VERSION = 1
-PARENT = "an earlier model"
 MANIFEST, DESCRIPTION, WEIGHTS, CARD = (
     "model.json",
     "network.json",
@@ -23,13 +25,14 @@ MANIFEST, DESCRIPTION, WEIGHTS, CARD = (
     "README.md",
 )
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_SECONDS_FOR_THE_HUB = 10
 _CHECKED = (DESCRIPTION, WEIGHTS)
 FILES = (MANIFEST, *_CHECKED)
 """All that loading reads."""
 
 
 def check_destination(path: PathLike, *, overwrite: bool) -> None:
-    """Raise now if a model could not be saved at `path` later."""
+    """Raise now if a model could not be saved at `path` later. Mends an interrupted save."""
     folder = Path(path).resolve()
     _settle(folder)
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
@@ -50,7 +53,7 @@ def check_destination(path: PathLike, *, overwrite: bool) -> None:
 
 def write_model(
     path: PathLike,
-    card: Mapping[str, Any],
+    card: Card,
     description: Mapping[str, Any],
     write_weights: Callable[[Path], None],
     *,
@@ -59,29 +62,29 @@ def write_model(
     """Build the folder beside its destination, then move it into place."""
     check_destination(path, overwrite=overwrite)
     folder = Path(path).resolve()
-    partial = temporary_sibling(folder)
-    partial.mkdir(parents=True)
+    draft = temporary_sibling(folder)
+    draft.mkdir(parents=True)
     try:
-        write_weights(partial / WEIGHTS)
-        (partial / DESCRIPTION).write_text(json.dumps(description), "utf-8")
-        (partial / WEIGHTS).chmod((partial / DESCRIPTION).stat().st_mode)
-        (partial / CARD).write_text(f"# A fewparse model\n\n```\n{summary(card)}\n```\n", "utf-8")
-        checksums = {name: checksum(partial / name) for name in _CHECKED}
+        write_weights(draft / WEIGHTS)
+        (draft / DESCRIPTION).write_text(json.dumps(description), "utf-8")
+        (draft / WEIGHTS).chmod((draft / DESCRIPTION).stat().st_mode)
+        (draft / CARD).write_text(f"# A fewparse model\n\n```\n{summary(card)}\n```\n", "utf-8")
+        checksums = {name: checksum(draft / name) for name in _CHECKED}
         manifest = {
             "format": FORMAT_VERSION,
             "fewparse": __version__,
             "card": card,
             "crc32": checksums,
         }
-        (partial / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
-        for file in partial.iterdir():
+        (draft / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
+        for file in draft.iterdir():
             with file.open("rb+") as handle:
                 os.fsync(handle.fileno())
         if folder.exists():
             folder.rename(_previous(folder))
-        partial.rename(folder)
+        draft.rename(folder)
     finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        shutil.rmtree(draft, ignore_errors=True)
         _settle(folder)
 
 
@@ -110,20 +113,37 @@ def locate(path: PathLike) -> Path:
     is_repository = isinstance(path, str) and _REPOSITORY.fullmatch(path)
     if not is_repository or Path(path).parent.exists():
         return Path(path)
-    from huggingface_hub import snapshot_download
+    return _download(str(path))
+
+
+def _download(repository: str) -> Path:
+    """The newest version or, if the hub is slow to answer or cannot, the one in the cache."""
+    from huggingface_hub import model_info, snapshot_download
     from huggingface_hub.utils.tqdm import tqdm
 
     class Silent(tqdm):
+        """`disable_progress_bars` would change the caller's settings."""
+
         def __init__(self, *arguments: Any, **options: Any) -> None:
             super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
+    fetch = partial(snapshot_download, repository, allow_patterns=list(FILES), tqdm_class=Silent)
     try:
-        return Path(snapshot_download(str(path), allow_patterns=list(FILES), tqdm_class=Silent))
+        # `snapshot_download` asks the same with no time limit.
+        model_info(repository, timeout=_SECONDS_FOR_THE_HUB)
+        return Path(fetch())
     except Exception as error:  # The hub's client raises many unrelated types.
+        with suppress(FileNotFoundError):
+            return Path(fetch(local_files_only=True))
         raise FewparseError(
-            f"{path} is neither a model folder nor a Hugging Face repository that can be reached "
-            f"({type(error).__name__})"
+            f"{repository} is neither a model folder nor a Hugging Face repository that can be "
+            f"reached ({type(error).__name__})"
         ) from error
+
+
+def is_model(path: PathLike) -> bool:
+    """Whether `path` names a model, whole or not."""
+    return (locate(path) / MANIFEST).exists()
 
 
 def _read_manifest(path: PathLike) -> dict[str, Any]:
@@ -142,7 +162,7 @@ def _read_manifest(path: PathLike) -> dict[str, Any]:
     )
 
 
-def read_model(path: PathLike) -> tuple[dict[str, Any], dict[str, Any], Path]:
+def read_model(path: PathLike) -> tuple[Card, dict[str, Any], Path]:
     """The card, the description and the weights file, once they are known to be as saved."""
     folder = locate(path)
     manifest = _read_manifest(folder)
@@ -154,6 +174,12 @@ def read_model(path: PathLike) -> tuple[dict[str, Any], dict[str, Any], Path]:
     return manifest["card"], json.loads((folder / DESCRIPTION).read_bytes()), folder / WEIGHTS
 
 
+def read_card(path: PathLike) -> Card:
+    """The card alone."""
+    card: Card = _read_manifest(locate(path))["card"]
+    return card
+
+
 def info(path: PathLike) -> dict[str, Any]:
     """A saved model's card: what it predicts, and what it was trained on. Does not load the model."""
     folder = locate(path)
@@ -161,28 +187,3 @@ def info(path: PathLike) -> dict[str, Any]:
     size = sum((folder / name).stat().st_size for name in _CHECKED)
     saved = {"format": manifest["format"], "fewparse": manifest["fewparse"], "bytes": size}
     return {**manifest["card"], "saved": saved}
-
-
-def summary(card: Mapping[str, Any]) -> str:
-    """A card in a few lines."""
-    data = card["data"]
-    trees = f"{data['labeled_trees']:,} ({data['training_trees']:,} for training, {data['dev_trees']:,} dev)"
-    rows = {
-        "model": f"{card['model']}, {card['recipe']} recipe",
-        "outside pretraining": card["pretraining"] or "none",
-        "labelled trees used": trees,
-        "plain sentences used": f"{data['sentences_used']:,} of {data['sentences']:,} given",
-        "labels": " ".join(card["labels"]) or "none (plain brackets)",
-        "tags": " ".join(card["tags"]) or "none",
-        "training": "; ".join(card["stages"]),
-        "run": ", ".join(f"{key} {value}" for key, value in card["run"].items()),
-    }
-    if teacher := card["teacher"]:
-        known = f"which used {teacher['labeled_trees']:,} of those trees"
-        unknown = "whose own trees and pretraining are unknown, and not counted above"
-        rows["adapted from" if teacher["name"] == PARENT else "teacher"] = (
-            f"{teacher['name']}, {known if teacher['complete'] else unknown}"
-        )
-    if card["dev_f1"] is not None:
-        rows["dev F1, unlabeled"] = f"{card['dev_f1']:.2f}"
-    return "\n".join(f"{name:<21} {value}" for name, value in rows.items())

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from fewparse.errors import FewparseError
@@ -52,7 +52,7 @@ class Completer:
 
     def __init__(self, model: SpanModel | None = None) -> None:
         self.model = model
-        self._scores: OrderedDict[tuple[str, ...], Scored] = OrderedDict()
+        self._score = lru_cache(_REMEMBERED_SENTENCES)(self._run_network)
 
     def __call__(self, decisions: Tree, *, by_hand: bool = False) -> Draft:
         if self.model is None or by_hand:
@@ -64,19 +64,12 @@ class Completer:
         import torch
 
         with torch.no_grad():
-            words = decisions.words
-            if words not in self._scores:
-                self._scores[words] = self.model.score([words])
-            self._scores.move_to_end(words)
-            if len(self._scores) > _REMEMBERED_SENTENCES:
-                self._scores.popitem(last=False)
-            tree = self.model.decode(self._scores[words], [replace(decisions, tags=None)])[0]
-        if decisions.tags:
-            pairs = zip(decisions.tags, tree.tags or decisions.tags, strict=True)
-            tree = replace(
-                tree, tags=tuple(own if own != MISSING_TAG else guess for own, guess in pairs)
-            )
+            tree = self.model.decode(self._score(decisions.words), [decisions])[0]
         return Draft(decisions, tree)
+
+    def _run_network(self, words: tuple[str, ...]) -> Scored:
+        assert self.model is not None
+        return self.model.score([words])
 
 
 def add(draft: Draft, start: int, end: int, label: str) -> Tree:

@@ -13,7 +13,7 @@ from fewparse.errors import FewparseError, InputError
 from fewparse.files import PathLike, split_tokens
 from fewparse.progress import Progress
 from fewparse.text.sentences import TextSource, located_words, read_sentences
-from fewparse.text.tokenizer import Tokenizer, TokenStyle
+from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer, TokenStyle
 from fewparse.trees.cleaning import ANNOTATION_NODES, EMPTY_ELEMENT, base_label
 from fewparse.trees.reading import Located
 from fewparse.trees.symbols import MISSING_LABEL, PARTIAL, WRAPPERS
@@ -67,8 +67,7 @@ def open_project(
         style = style or TokenStyle.of([item.tree for item in trees])
     sentences: list[tuple[str, ...]] = []
     if text is not None:
-        # Clitics are only cut off words like "don't", so other languages are not affected.
-        style = style or TokenStyle(english_clitics=True)
+        style = style or DEFAULT_STYLE
         found = read_sentences(text, None if tokenized else Tokenizer(style), encoding)
         sentences = [tree.words for tree in found if tree.words]
         if not sentences:

@@ -81,8 +81,9 @@ class Project:
         """All of it is on the disk when this returns, or else none of it."""
         try:
             with closing(sqlite3.connect(self.database, timeout=30, isolation_level=None)) as link:
-                # A rollback journal keeps the project in one file, which is safe to copy at rest.
                 link.execute("PRAGMA synchronous = EXTRA")
+                # Without it, macOS leaves a commit in the drive's cache.
+                link.execute("PRAGMA fullfsync = ON")
                 link.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield Store(link)
                 link.execute("COMMIT")

@@ -112,16 +112,15 @@ def _conventions(model: Path) -> tuple[TokenStyle, list[str]]:
 
 
 def _check_training(options: dict[str, Any]) -> None:
-    from fewparse.training.recipes import choose_recipe
+    from fewparse.training.recipes import adapting_settings, choose_recipe
 
-    start = options.get("start_from")
-    is_scratch = options.get("encoder") == "scratch" or (
-        start and not storage.info(start)["pretraining"]
-    )
-    recipe = choose_recipe(
-        "span", "scratch" if is_scratch else None, None, "quick", options["settings"]
-    )
-    if recipe.settings.model_dump()["loss"] != "crf":
+    if start := options.get("start_from"):
+        encoder = storage.read_model(start)[1]["model"]["encoder"]["kind"]
+        settings = adapting_settings(encoder, "quick", options["settings"])
+    else:
+        encoder = options.get("encoder")
+        settings = choose_recipe("span", encoder, None, "quick", options["settings"]).settings
+    if settings.loss != "crf":
         raise FewparseError("annotation needs the crf loss, which gives probabilities")
 
 

@@ -18,16 +18,12 @@ import regex
 from fewparse.errors import FewparseError
 from fewparse.files import PathLike
 from fewparse.progress import Progress
-from fewparse.text.batching import by_size
-from fewparse.text.sentences import Sentence, TextSource, located_lines, located_words
-from fewparse.text.tokenizer import Tokenizer, TokenStyle
+from fewparse.text.sentences import Sentence, TextSource, Words, located_lines, located_words
+from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer
 from fewparse.trees.reading import TreeReader, TreeSource
-from fewparse.trees.tree import Tree
 
 if TYPE_CHECKING:
     from fewparse.parser import Parser
-
-Words = tuple[str, ...]
 
 CANDIDATES = 2_000
 """How many sentences a model parses in order to choose among them."""
@@ -68,7 +64,7 @@ def suggest(
         model = load(model, device=device)
     reader = TreeReader(notation, encoding, allow_partial=True)
     known = [] if exclude is None else [tree.words for tree in reader.stream(exclude)]
-    tokenizer = model.tokenizer if model else Tokenizer(TokenStyle(english_clitics=True))
+    tokenizer = model.tokenizer if model else Tokenizer(DEFAULT_STYLE)
     lines: dict[Words, Sentence] = {}
     for line, source, number in located_lines(text, encoding):
         words = located_words(line, None if tokenized else tokenizer, source=source, line=number)
@@ -130,23 +126,19 @@ def _usable(sentences: Sequence[Words], known: list[Words], rng: random.Random) 
 
 def _doubts(parser: Parser, sentences: Sequence[Words], progress: Progress) -> list[float]:
     """For each word of each sentence, how many brackets two draws from the model disagree on."""
-    import torch
-
     from fewparse.models.span.model import SpanModel
 
     model = parser.model
     if not isinstance(model, SpanModel) or model.config.loss != "crf":
         raise FewparseError("only a span parser with the crf loss can say what it is unsure of")
-    doubts = [0.0] * len(sentences)
+
+    def doubts(batch: list[Words]) -> list[float]:
+        marginals = model.span_probabilities(model.score(batch))
+        totals = (marginals * (1 - marginals)).sum((1, 2))
+        return [2 * float(total) / len(words) for total, words in zip(totals, batch, strict=True)]
+
     progress.start("Finding doubtful sentences", len(sentences))
-    for batch in by_size([model.size(words) for words in sentences], model.cpu_batch_size, 0):
-        trees = [Tree(sentences[index]) for index in batch]
-        with torch.no_grad():
-            marginals = model.span_probabilities(model.score([tree.words for tree in trees]), trees)
-        for index, total in zip(batch, (marginals * (1 - marginals)).sum((1, 2)), strict=True):
-            doubts[index] = 2 * float(total) / len(sentences[index])
-        progress.advance(len(batch))
-    return doubts
+    return model.in_batches(doubts, sentences, list(map(model.size, sentences)), progress)
 
 
 def _cover(

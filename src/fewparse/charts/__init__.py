@@ -25,7 +25,6 @@ __all__ = [
     "Mask",
     "Scores",
     "best_trees",
-    "log_partition",
     "marginals",
     "preorder",
 ]
@@ -57,16 +56,6 @@ def preorder(chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
     rows = np.argwhere(chosen[:, :, ::-1])
     rows[:, 2] = chosen.shape[2] - 1 - rows[:, 2]
     return rows
-
-
-def log_partition(
-    scores: ArrayLike, lengths: ArrayLike, mask: Mask | None = None
-) -> NDArray[np.float64]:
-    """The log of the summed weight of all trees that `mask` allows, for each sentence."""
-    scores, lengths, mask = _checked(scores, lengths, mask)
-    totals = np.empty(len(lengths))
-    _in_parallel(inside_outside.run, scores, lengths, mask, totals, np.zeros((0, 0, 0), np.float32))
-    return totals
 
 
 def marginals(

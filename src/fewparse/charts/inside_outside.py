@@ -37,7 +37,7 @@ _ZERO_EXPONENT = -1e300
 def run(
     scores: Array, lengths: Array, mask: Array, log_partitions: Array, probabilities: Array
 ) -> None:
-    """Fill in `log_partitions`, and `probabilities` unless it is empty."""
+    """Fill in `log_partitions` and `probabilities`."""
     cells = scores.shape[1] ** 2
     values, states = np.empty(cells), np.empty(cells, np.int8)
     child, whole, flat = np.empty((2, cells)), np.empty((2, cells)), np.empty((2, cells))
@@ -47,7 +47,7 @@ def run(
         _inside(values, states, length, child, whole, flat, bracketed)
         root = length * (length + 1)
         log_partitions[sentence] = np.log(whole[0, root]) + whole[1, root] * _LOG_2
-        if probabilities.size and whole[0, root] > 0:
+        if whole[0, root] > 0:
             _outside(length, child, whole, flat, bracketed, uses, probabilities[sentence])
 
 

@@ -11,11 +11,13 @@ from typing import Annotated, Any
 import typer
 
 import fewparse
+from fewparse.annotation.project import DATABASE
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.cli.score import print_table
 from fewparse.errors import FewparseError
 from fewparse.files import find_files, open_output, refuse_overwriting
+from fewparse.storage import MANIFEST
 
 
 def suggest(
@@ -39,7 +41,7 @@ def suggest(
     Example: fewparse suggest model raw.txt -n 20 --exclude few.trees
     """
     *models, file = paths
-    if len(models) > 1 or Path(file, "model.json").exists():
+    if len(models) > 1 or Path(file, MANIFEST).exists():
         raise FewparseError("give a file of sentences, after a model if you have one")
     refuse_overwriting(output, find_files([file, *(exclude or ())]))
     with reporter(verbose=False) as progress:
@@ -99,7 +101,7 @@ def annotate(
         if text or trees or model or labels:
             raise FewparseError("--export only writes trees; add to the project in another command")
         found = fewparse.annotated_trees(project, unfinished=unfinished)
-        refuse_overwriting(export, Path(project).glob("project.sqlite"))
+        refuse_overwriting(export, Path(project).glob(DATABASE))
         fewparse.write_trees(found, export, to=to)
         return
     with reporter(verbose=True, bars=False) as progress:

@@ -8,6 +8,8 @@ from typing import Annotated
 import typer
 
 import fewparse
+from fewparse import storage
+from fewparse.card import summary
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.cli.score import print_totals
@@ -26,14 +28,12 @@ def demo(
 
     Example: fewparse demo
     """
-    from fewparse.storage import summary
-
     with reporter(verbose=True) as progress:
         settings = options.settings(assignments)
         result = fewparse.demo(
             output, encoder=encoder, settings=settings, device=device, progress=progress
         )
-    print(summary(fewparse.info(output / "model")), end="\n\n")
+    print(summary(storage.read_card(output / "model")), end="\n\n")
     print(options.picture(fewparse.read_trees(output / "predicted.trees")[:3]), end="\n\n")
     print_totals(result)
     print("The sample is model-labelled and easy, so this score only shows that everything works.")

@@ -13,6 +13,7 @@ import typer
 
 import fewparse
 from fewparse import storage
+from fewparse.card import summary
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.errors import FewparseError
@@ -58,7 +59,7 @@ def parse(
 
     Example: echo "The ferry left early." | fewparse parse model
     """
-    from fewparse.text.sentences import TextSource, check_text, read_constraints
+    from fewparse.text.sentences import MOST_TOKENS, TextSource, check_text, read_constraints
     from fewparse.text.tokenizer import Tokenizer, TokenStyle
 
     # torch keeps a kernel for each shape of batch, which for a long text adds up to 500 MB.
@@ -66,20 +67,20 @@ def parse(
     os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
     write, paths = formatter(to), find_files(file)
     refuse_overwriting(output, [*paths, *(Path(model, name) for name in storage.FILES)])
-    source: TextSource = file
-    total = None
     if constrained and split_sentences:
         raise FewparseError("--constrained reads trees, which cannot be split into sentences")
-    if constrained:
-        source = read_constraints(paths, notation, encoding)
-    elif not split_sentences:
-        total = check_text(paths, None if tokenized else Tokenizer(TokenStyle()), encoding)
-    is_typed = file == STANDARD_STREAM and sys.stdin.isatty()
+    lines = [] if constrained or split_sentences else paths
+    # Before the slow import of torch, and again if the model takes less than any may.
+    total = check_text(lines, None if tokenized else Tokenizer(TokenStyle()), encoding, MOST_TOKENS)
     load = partial(fewparse.load_on_cluster, scheduler) if scheduler else fewparse.load
     parser = load(model, device=device, precision=precision, decoder=decoder)
+    if (limit := parser.model.most_tokens) < MOST_TOKENS:
+        check_text(lines, None if tokenized else parser.tokenizer, encoding, limit)
+    source: TextSource = read_constraints(paths, notation, encoding) if constrained else file
+    is_typed = file == STANDARD_STREAM and sys.stdin.isatty()
     bars = not is_typed and (output is not None or not sys.stdout.isatty())
     with open_output(output) as out, reporter(verbose=False, bars=bars) as progress:
-        progress.start("Parsing", total)
+        progress.start("Parsing", total or None)
         for tree in parser.pipe(
             source,
             tokenized=tokenized,
@@ -118,5 +119,7 @@ def info(model: options.Model, as_json: options.Json = False) -> None:
 
     Example: fewparse info model
     """
-    card = fewparse.info(model)
-    print(json.dumps(card, ensure_ascii=False, indent=2) if as_json else storage.summary(card))
+    if as_json:
+        print(json.dumps(fewparse.info(model), ensure_ascii=False, indent=2))
+    else:
+        print(summary(storage.read_card(model)))

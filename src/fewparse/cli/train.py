@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import fewparse
+from fewparse.card import summary
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.models import MODEL_KINDS
@@ -109,14 +110,12 @@ def distill(
     _run(fewparse.distill, context.params | {"output": output or f"{beside}-student"})
 
 
-def _run(function: Callable[..., object], given: dict[str, Any]) -> None:
+def _run(function: Callable[..., fewparse.Parser], given: dict[str, Any]) -> None:
     """The options have the names of the function's arguments. Ends with what was used, and a tree."""
-    from fewparse.storage import summary
-
     arguments: dict[str, Any] = given | {"text": options.text_files(given["text"])}
     settings = options.settings(arguments.pop("assignments"))
     with reporter(verbose=True) as progress:
-        function(**arguments, settings=settings, progress=progress)
-    print(summary(fewparse.info(given["output"])), end="\n\n")
+        parser = function(**arguments, settings=settings, progress=progress)
+    print(summary(parser.card), end="\n\n")
     print(options.picture([progress.last_example]), end="\n\n")
     print(f"Saved. To use it: fewparse parse {given['output']} FILE")

@@ -1,4 +1,4 @@
-"""Commands that need only trees: convert, split, augment and draw."""
+"""Commands that need only trees: convert, split, augment, ensemble and draw."""
 
 from __future__ import annotations
 
@@ -11,11 +11,9 @@ import typer
 
 import fewparse
 from fewparse.cli import options
-from fewparse.errors import FewparseError
 from fewparse.files import find_files, open_output, refuse_overwriting
-from fewparse.trees.cleaning import without_traces
 from fewparse.trees.reading import TreeReader
-from fewparse.trees.splitting import WSJ_SECTIONS, wsj_files, wsj_sections
+from fewparse.trees.splitting import WSJ_SECTIONS
 from fewparse.trees.substitution import Method
 
 
@@ -101,39 +99,20 @@ def split(
 
     Example: fewparse split treebank/ --train 55 --test 500 --seed 1 -o data
     """
-    paths = find_files(files)
-    reader = TreeReader(
-        notation, encoding, keep_function_tags=True, keep_traces=True, allow_partial=True
-    )
     sizes = {"train": train, "dev": dev, "test": test}
-    given = {name: size for name, size in sizes.items() if size is not None}
-    if names := [*(WSJ_SECTIONS if wsj else []), *(section or [])]:
-        if given or seed is not None:
-            raise FewparseError(
-                "WSJ sections take no sizes or seed; split a section in a second step"
-            )
-        parts = {name: list(reader.stream(wsj_files(paths, wsj_sections(name)))) for name in names}
-    else:
-        given = given or {"train": 0.8, "dev": 0.1, "test": 0.1}
-        rest = "rest" if "train" in given else "train"
-        parts = fewparse.split(list(reader.stream(paths)), given, seed=seed, rest=rest)
-    for name in {"train", "dev", "test", "rest"} - {*parts} if given else ():
-        if (output / f"{name}.trees").exists():
-            raise FewparseError(
-                f"{output / name}.trees could overlap the new parts; remove it or choose another folder"
-            )
-    for target in (output / f"{name}.{kind}" for name in parts for kind in ("trees", "txt")):
-        refuse_overwriting(target, paths)
-        if target.exists() and not overwrite:
-            raise FewparseError(f"{target} exists; choose another folder, or pass --overwrite")
-    for name, trees in parts.items():
-        # Only Penn notation tells a trace from a word.
-        plain = [without_traces(tree) for tree in trees]
-        fewparse.write_trees(
-            trees if to in ("ptb", "indented") else plain, output / f"{name}.trees", to=to
-        )
-        fewparse.write_trees(plain, output / f"{name}.txt", to="text")
-        print(f"{output / name}.trees: {len(trees):,} trees", file=sys.stderr)
+    counts = fewparse.split_files(
+        files,
+        output,
+        {name: size for name, size in sizes.items() if size is not None},
+        seed=seed,
+        sections=[*(WSJ_SECTIONS if wsj else []), *(section or [])],
+        to=to,
+        notation=notation,
+        encoding=encoding,
+        overwrite=overwrite,
+    )
+    for name, count in counts.items():
+        print(f"{output / name}.trees: {count:,} trees", file=sys.stderr)
 
 
 def augment(

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Self
 import torch
 from torch import Tensor
 
-from fewparse.layers.learner import Network, Words
-from fewparse.text.sentences import MOST_TOKENS
+from fewparse.layers.learner import Network
+from fewparse.text.sentences import MOST_TOKENS, Words
 
 
 class Encoder(Network, ABC):
@@ -23,6 +23,10 @@ class Encoder(Network, ABC):
     @abstractmethod
     def forward(self, sentences: Sequence[Words]) -> Tensor:
         """Return float32 vectors `[batch, words, width]`. Those past a sentence's end are junk."""
+
+    def with_span_scores(self, sentences: Sequence[Words]) -> tuple[Tensor, Tensor | None]:
+        """The vectors, and any scores `[batch, start, end]` that the encoder itself gives spans."""
+        return self(sentences), None
 
     def finish(self) -> None:
         """Take the form in which the encoder is saved, once training is over."""

@@ -6,6 +6,7 @@ starting up. It also has one product for queries, keys and values, and can leave
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import torch
@@ -42,7 +43,7 @@ class _Layer(nn.Module):
         self.attention_norm, self.norm = (nn.LayerNorm(width, shape.epsilon) for _ in range(2))
         self.dropout = Dropout(_DROPOUT)
 
-    def forward(self, rows: Tensor, mask: Tensor) -> Tensor:
+    def forward(self, rows: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """`rows` is `[batch * length, width]`, and `mask` is added to the attention's logits."""
         length = mask.shape[-1]
         parts = self.attention_in(rows).view(
@@ -50,11 +51,12 @@ class _Layer(nn.Module):
         )
         queries, keys, values = parts.permute(2, 0, 3, 1, 4).flatten(1, 2).unbind()
         logits = torch.baddbmm(mask, queries, keys.mT, alpha=queries.shape[-1] ** -0.5)
-        heads = (self.dropout(logits.softmax(-1)) @ values).unflatten(0, (-1, self._heads))
+        attention = logits.softmax(-1)
+        heads = (self.dropout(attention) @ values).unflatten(0, (-1, self._heads))
         attended = self.attention_out(heads.transpose(1, 2).reshape(rows.shape))
         rows = self.attention_norm(rows + self.dropout(attended))
-        outputs: Tensor = self.norm(rows + self.dropout(self.down(functional.gelu(self.up(rows)))))
-        return outputs
+        rows = self.norm(rows + self.dropout(self.down(functional.gelu(self.up(rows)))))
+        return rows, attention.unflatten(0, (-1, self._heads))
 
 
 class Bert(nn.Module):
@@ -63,7 +65,7 @@ class Bert(nn.Module):
     def __init__(self, shape: BertShape) -> None:
         super().__init__()
         self.shape, self.width, self.most_positions = shape, shape.width, shape.positions
-        self.depth = shape.layers
+        self.depth, self.heads = shape.layers, shape.heads
         with torch.device("meta"):
             self.subwords = nn.Parameter(torch.empty(shape.subwords, shape.width))
             self.positions = nn.Parameter(torch.empty(shape.positions, shape.width))
@@ -72,9 +74,11 @@ class Bert(nn.Module):
         self.dropout = Dropout(_DROPOUT)
         self.requires_grad_(False)
 
-    def forward(self, ids: Tensor, attended: Tensor) -> list[Tensor]:
-        """Each layer's states, as `[batch * length, width]`."""
+    def forward(self, ids: Tensor, attended: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        """Each layer's states `[batch * length, width]` and attention `[batch, head, query, key]`."""
         vectors = functional.embedding(ids, self.subwords) + self.positions[: ids.shape[1]]
         rows = self.dropout(self.norm(vectors.flatten(0, 1)))
-        mask = attended.log().to(rows.dtype).repeat_interleave(self.shape.heads, 0)[:, None]
-        return [rows := layer(rows, mask) for layer in self.layers]
+        mask = attended.log().to(rows.dtype).repeat_interleave(self.heads, 0)[:, None]
+        for layer in self.layers:
+            rows, attention = layer(rows, mask)
+            yield rows, attention

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import product
+from itertools import chain, product, repeat
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ from fewparse.errors import FewparseError
 
 # At sentence lengths the fused kernel gains nothing, and on a CPU its backward pass is slow.
 _ATTENTION = "eager"
+# Without it, transformers asks a web service to convert old weight files, and waits for that.
+_NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 _SKIP_POSITIONS = ("roberta", "xlm-roberta", "camembert")
 _BERT_NAMES = (
     "encoder.layer",
@@ -54,9 +57,13 @@ def _quiet() -> Iterator[None]:
     logging.set_verbosity_error()
     had_bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
+    converts = _NO_CONVERSION not in os.environ
+    os.environ.setdefault(_NO_CONVERSION, "1")
     try:
         yield
     finally:
+        if converts:
+            del os.environ[_NO_CONVERSION]
         logging.set_verbosity(verbosity)
         if had_bars:
             logging.enable_progress_bar()
@@ -76,10 +83,11 @@ class AnyTransformer(nn.Module):
         super().__init__()
         # No word's vector passes through it, and most checkpoints leave it random.
         if getattr(network, "pooler", None) is not None:
-            network.pooler = None
+            network.pooler = nn.Identity()
         self.network, config = network.requires_grad_(False), network.config
         self.width: int = config.hidden_size
         self.depth: int = config.num_hidden_layers
+        self.heads: int = getattr(config, "num_attention_heads", 1)
         # RoBERTa's kin keep two positions for themselves. Some encoders have no limit.
         positions = getattr(config, "max_position_embeddings", 0)
         self.most_positions: int = positions - 2 if positions > 0 else sys.maxsize
@@ -97,9 +105,21 @@ class AnyTransformer(nn.Module):
         )
         return list(next(stacks, [self.network]))
 
-    def forward(self, ids: Tensor, attended: Tensor) -> list[Tensor]:
-        found = self.network(input_ids=ids, attention_mask=attended, output_hidden_states=True)
-        return [states.flatten(0, 1) for states in found.hidden_states[1:]]
+    def forward(self, ids: Tensor, attended: Tensor) -> Iterator[tuple[Tensor, Tensor | None]]:
+        """A layer has no attention to give if it is not from every position to every other."""
+        found = self.network(
+            input_ids=ids,
+            attention_mask=attended,
+            output_hidden_states=True,
+            output_attentions=True,
+        )
+        full = (len(ids), self.heads, ids.shape[1], ids.shape[1])
+        attentions = chain(found.get("attentions") or (), repeat(None))
+        for states, attention in zip(found.hidden_states[-self.depth :], attentions, strict=False):
+            yield (
+                states.flatten(0, 1),
+                attention if getattr(attention, "shape", ()) == full else None,
+            )
 
     def describe(self) -> dict[str, Any]:
         config: dict[str, Any] = json.loads(self.network.config.to_json_string(use_diff=False))
@@ -134,6 +154,18 @@ def _as_bert(network: Any, layer_share: float) -> Bert | None:
     return bert
 
 
+def _load(name: str, dtype: torch.dtype, *, local_files_only: bool) -> tuple[Any, Any, list[str]]:
+    """The tokenizer, the network, and the names of the weights that it lacks."""
+    options: dict[str, Any] = {"trust_remote_code": False, "local_files_only": local_files_only}
+    with _quiet():
+        config = transformers.AutoConfig.from_pretrained(name, **options)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+        network, report = _network_class(config).from_pretrained(
+            name, dtype=dtype, output_loading_info=True, attn_implementation=_ATTENTION, **options
+        )
+    return tokenizer, network, [key for key in report["missing_keys"] if "pooler" not in key]
+
+
 def fetch(
     name: str, dtype: torch.dtype, layer_share: float = 1
 ) -> tuple[Bert | AnyTransformer, Subwords]:
@@ -142,16 +174,11 @@ def fetch(
     Of BERT and its kin, only the lowest `layer_share` of the layers is kept.
     """
     try:
-        with _quiet():
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            network, report = _network_class(config).from_pretrained(
-                name,
-                dtype=dtype,
-                trust_remote_code=False,
-                output_loading_info=True,
-                attn_implementation=_ATTENTION,
-            )
+        try:
+            # The hub's client can wait for ever, and an experiment needs one version throughout.
+            tokenizer, network, missing = _load(name, dtype, local_files_only=True)
+        except Exception:
+            tokenizer, network, missing = _load(name, dtype, local_files_only=False)
     except Exception as error:  # The hub's client raises many unrelated types.
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
         advice = (
@@ -161,10 +188,13 @@ def fetch(
             f"`hf download {name} --local-dir FOLDER` elsewhere and pass --encoder FOLDER"
         )
         raise FewparseError(f"cannot load the encoder {name!r}: {cause}\n{advice}") from error
-    missing = [key for key in report["missing_keys"] if "pooler" not in key]
     backend: Any = getattr(tokenizer, "backend_tokenizer", None)
     has_vocabulary = backend is not None and len(tokenizer) > len(tokenizer.all_special_ids)
-    if missing or network.config.is_encoder_decoder or not has_vocabulary:
+    has_decoder = (
+        _network_class(network.config) is transformers.AutoModel
+        and network.config.is_encoder_decoder
+    )
+    if missing or has_decoder or not has_vocabulary:
         raise FewparseError(f"{name!r} is not a complete text encoder with a tokenizer.json")
     unknown = tokenizer.unk_token_id
     subwords = Subwords(backend, 0 if unknown is None else unknown)

@@ -14,9 +14,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewparse.layers.dropout import Dropout
-from fewparse.layers.learner import TextLearner, Words
+from fewparse.layers.learner import TextLearner
 from fewparse.layers.sequences import both_ways, is_real, padded, select
 from fewparse.layers.softmax import word_loss
+from fewparse.text.sentences import Words
 from fewparse.text.vocabulary import BOUNDARY, UNKNOWN, Vocabulary
 
 _SPELLING_BUCKETS, _PREDICTED_WORDS, _CLASSES = 4096, 1000, 512

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 
 from fewparse.encoders.base import Encoder
 from fewparse.layers.dropout import Dropout
-from fewparse.layers.learner import Words
 from fewparse.layers.sequences import is_real, padded
+from fewparse.text.sentences import Words
 from fewparse.text.vocabulary import BOUNDARY, Vocabulary
 
 _HEADS, _HALF_HEAD, _HALF_HIDDEN = 8, 32, 1024

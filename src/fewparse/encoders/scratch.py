@@ -13,8 +13,8 @@ from torch.nn import functional
 from fewparse.encoders.base import Encoder
 from fewparse.encoders.language_model import LanguageModel
 from fewparse.layers.dropout import Dropout
-from fewparse.layers.learner import Words
 from fewparse.layers.sequences import both_ways
+from fewparse.text.sentences import Words
 from fewparse.text.vocabulary import Vocabulary
 
 # With few trees, most of the language model's features must be hidden at each update.
@@ -34,6 +34,12 @@ class ScratchEncoder(Encoder):
             nn.LSTM(width, width // 2, batch_first=True) for _ in range(2)
         )
         self.dropout = Dropout(_DROPOUT)
+
+    def train(self, mode: bool = True) -> Self:
+        """The frozen language model has no dropout of its own."""
+        super().train(mode)
+        self.language_model.eval()
+        return self
 
     def forward(self, sentences: Sequence[Words]) -> Tensor:
         with self.autocast():

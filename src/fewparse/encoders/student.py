@@ -14,8 +14,8 @@ from torch.nn import functional
 from fewparse.encoders.base import Encoder
 from fewparse.encoders.subwords import Subwords
 from fewparse.layers.dropout import Dropout, keep_mask
-from fewparse.layers.learner import Words
 from fewparse.layers.sequences import both_ways, is_real
+from fewparse.text.sentences import Words
 
 _MOST_SUBWORDS = 52_000
 _MOST_REMEMBERED_WORDS = 1 << 17

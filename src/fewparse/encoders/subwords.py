@@ -47,6 +47,9 @@ class Subwords:
         content = [i for i, special in enumerate(probe.special_tokens_mask) if not special]
         self.prefix: list[int] = probe.ids[: content[0]]
         self.suffix: list[int] = probe.ids[content[-1] + 1 :]
+        # A unigram model, such as XLM-R's, also has them among its ordinary pieces.
+        added = tokenizer.get_added_tokens_decoder()
+        self._control_ids = {number for number, token in added.items() if token.special}
         self._pieces = lru_cache(maxsize=1 << 16)(self._split)
 
     def describe(self) -> dict[str, Any]:
@@ -70,7 +73,7 @@ class Subwords:
         encoding = self.tokenizer.encode(
             text if is_joined else " " + text, add_special_tokens=False
         )
-        ids = encoding.ids
+        ids = [self.unknown_id if i in self._control_ids else i for i in encoding.ids]
         if is_joined and ids and encoding.tokens[0].startswith(_SENTENCEPIECE_SPACE):
             # SentencePiece puts a space before any text.
             bare = encoding.tokens[0][1:]

@@ -127,7 +127,8 @@ def _runs(given: Any) -> list[TreeSource]:
 def _few_shot(recipe: str | None, encoder: str | None, has_text: bool) -> list[System]:
     alone: dict[str, Any] = {"rounds": 0}
     if recipe == "paper":
-        steps = SelfTraining(steps=[0, 5]) if has_text else None
+        # `_with_settings` fills in the number of steps.
+        steps = SelfTraining(steps=[0]) if has_text else None
         plain = alone | {"pool_size": 0, "epochs": 100}
         systems = [
             System(name="few-shot", recipe=recipe, settings=plain),

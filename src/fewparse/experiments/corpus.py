@@ -10,9 +10,8 @@ from pathlib import Path
 from fewparse.errors import FewparseError
 from fewparse.experiments.specification import Experiment, Source, about
 from fewparse.files import PathLike, find_files
-from fewparse.text.sentences import TextSource
-from fewparse.training.data import Sources, Words
-from fewparse.training.run import Run
+from fewparse.text.sentences import TextSource, Words
+from fewparse.training.data import Sources
 from fewparse.trees.reading import Located, TreeReader
 from fewparse.trees.splitting import wsj_files, wsj_sections
 from fewparse.trees.tree import Tree
@@ -52,7 +51,7 @@ def assemble(
     if not test:
         raise FewparseError("there are no test trees")
     common = labeled[: min(budgets, default=0)] if experiment.subsets == 1 else []
-    sentences = sources.read(common or None, None, text, None, Run()).text
+    sentences = sources.read(common or None, text=text).text
     return Corpus(labeled, sentences, [located.tree.words for located in test])
 
 

@@ -11,9 +11,9 @@ from itertools import cycle, groupby, islice
 from fewparse.experiments.ledger import Ledger
 from fewparse.experiments.trial import OWN, Outcome, Trial, perform
 from fewparse.hardware import torch_threads
-from fewparse.layers.learner import Words
 from fewparse.models.base import Model
 from fewparse.progress import Progress
+from fewparse.text.sentences import Words
 from fewparse.training.loop import Stage
 from fewparse.training.run import Run
 from fewparse.trees.tree import Tree
@@ -60,7 +60,7 @@ class _Rehearsal(Run):
         if len(times) > 1:
             each = (times[-1] - times[0]) / (len(times) - 1)
             self.skipped.seconds += each * (stage.steps - len(times))
-        trees = sum(criterion.labeled_trees for criterion in stage.criteria)
+        trees = sum(criterion.sentences_parsed for criterion in stage.criteria)
         self.skipped.checked_sentences += trees * math.ceil(stage.steps / between_checks)
 
     def parse(self, model: Model, sentences: Sequence[Words]) -> list[Tree]:

@@ -17,7 +17,7 @@ from fewparse.experiments.corpus import Corpus
 from fewparse.experiments.specification import Experiment, SelfTraining, System, Values, about
 from fewparse.experiments.trial import OWN, Method, Outcome, Packed, Trial, parses
 from fewparse.scoring.score import score_pairs
-from fewparse.training.data import Words
+from fewparse.text.sentences import Words
 from fewparse.trees.substitution import augment
 from fewparse.trees.transforms import bare_brackets
 from fewparse.trees.tree import Tree

@@ -17,8 +17,10 @@ from typing import Any
 from fewparse.errors import FewparseError
 from fewparse.hardware import torch_threads
 from fewparse.layers.learner import TextLearner
+from fewparse.text.sentences import Words
+from fewparse.training.checkpoints import Checkpoints
 from fewparse.training.criteria import evaluate, f1_on
-from fewparse.training.data import Sources, Words, digest
+from fewparse.training.data import Sources, digest
 from fewparse.training.recipes import Recipe, choose_recipe
 from fewparse.training.run import Choice, Run
 from fewparse.trees.tree import Tree, make_span
@@ -117,7 +119,7 @@ def perform(trial: Trial, run: Run) -> Outcome:
     recipe = trial.method.choose()
     parts = (trial.trees, trial.dev, trial.text, trial.predicted)
     trees, dev, text, predicted = (part.trees() or None for part in parts)
-    data = recipe.prepare(Sources(None, "utf-8", True).read(trees, dev, text, predicted, run))
+    data = recipe.prepare(Sources(None, "utf-8", True).read(trees, dev, text, predicted, run.seed))
     run.criteria = [f1_on(gold.trees(), name) for name, gold in trial.criteria.items()]
     model = recipe.follow(data, run)
 
@@ -157,13 +159,13 @@ def attempt(trial: Trial, workspace: Path, device: str, threads: int) -> Outcome
         try:
             _check_installation(trial.method)
             run = Run.on(device, seed=trial.seed, cache=workspace / "shared")
-            run.checkpoints = workspace / trial.key
+            run.checkpoints = Checkpoints(workspace / trial.key)
             outcome = perform(trial, run)
         except FewparseError as error:
             return {"error": str(error)}
         except Exception as error:
             return {"error": f"{type(error).__name__}: {error}"}
-    shutil.rmtree(run.checkpoints, ignore_errors=True)
+    shutil.rmtree(workspace / trial.key, ignore_errors=True)
     return outcome
 
 

@@ -9,14 +9,16 @@ import multiprocessing
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
-from spacy.util import minibatch
+from spacy.util import minibatch, raise_error
 
 import fewparse
 from fewparse.errors import FewparseError
@@ -28,6 +30,7 @@ from fewparse.trees.writing import format_phrase
 if TYPE_CHECKING:
     from fewparse.parser import Parser
 
+_ErrorHandler = Callable[[str, Any, list[Doc], Exception], object]
 _STORED = "fewparse_stored"
 _SPACES = re.compile(f"[{WHITESPACE}]+")
 
@@ -35,9 +38,10 @@ _SPACES = re.compile(f"[{WHITESPACE}]+")
 class Component:
     """Parses each sentence of a `Doc`, over spaCy's own tokens."""
 
-    def __init__(self, model: PathLike, device: str) -> None:
-        self.model, self.device = model, device
+    def __init__(self, model: PathLike, device: str, name: str = "fewparse") -> None:
+        self.model, self.device, self.name = model, device, name
         self._parser: Parser | None = None
+        self._error_handler: _ErrorHandler = raise_error
         register_extensions()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -45,48 +49,82 @@ class Component:
 
     @property
     def parser(self) -> "Parser":
-        import torch
-
-        if multiprocessing.parent_process() is not None:
-            # The processes share the cores, and OpenMP's threads would hang after a fork.
-            torch.set_num_threads(1)
         if self._parser is None:
-            self._parser = fewparse.load(self.model, device=self.device)
+            with _own_share_of_cores():
+                self._parser = fewparse.load(self.model, device=self.device)
         return self._parser
 
     def __call__(self, doc: Doc) -> Doc:
-        return next(self.pipe([doc]))
+        self._parse([doc])
+        return doc
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
-        register_extensions()
         for batch in minibatch(docs, batch_size):
-            sentences = [sentence for doc in batch for sentence in _sentences(doc)]
-            trees = self.parser.pipe(map(_words, sentences))
-            for sentence, tree in zip(sentences, trees, strict=True):
-                spans = [list(span) for span in tree.spans]
-                sentence._.set(_STORED, [spans, tree.tags, tree.probabilities])
-            yield from batch
+            try:
+                self._parse(batch)
+            except FewparseError:
+                yield from self._one_by_one(batch)
+            else:
+                yield from batch
+
+    def _one_by_one(self, docs: list[Doc]) -> Iterator[Doc]:
+        """An error handler that goes on loses only the documents at fault."""
+        for doc in docs:
+            try:
+                yield self(doc)
+            except FewparseError as error:
+                self._error_handler(self.name, self, [doc], error)
+
+    def _parse(self, docs: list[Doc]) -> None:
+        register_extensions()
+        sentences = [sentence for doc in docs for sentence in _sentences(doc)]
+        with _own_share_of_cores():
+            trees = list(self.parser.pipe(map(_words, sentences)))
+        for sentence, tree in zip(sentences, trees, strict=True):
+            spans = [list(span) for span in tree.spans]
+            sentence._.set(_STORED, [spans, tree.tags, tree.probabilities, _starts(sentence)])
+
+    def get_error_handler(self) -> _ErrorHandler:
+        return self._error_handler
+
+    def set_error_handler(self, handler: _ErrorHandler) -> None:
+        self._error_handler = handler
 
     def to_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> None:
         """A saved pipeline holds its own copy of the model."""
         self.parser.save(path, overwrite=True)
 
     def from_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> Self:
-        self.model, self._parser = Path(path), None
+        self.model = Path(path).resolve()
+        self._parser = fewparse.load(self.model, device=self.device)
         return self
+
+
+def _own_share_of_cores() -> AbstractContextManager[None]:
+    """Under `n_process` the processes share the cores, and OpenMP's threads hang after a fork."""
+    from fewparse.hardware import torch_threads
+
+    return nullcontext() if multiprocessing.parent_process() is None else torch_threads(1)
 
 
 @Language.factory("fewparse", default_config={"device": "auto"})
 def make_component(nlp: Language, name: str, model: str, device: str) -> Component:
-    return Component(model, device)
+    return Component(model, device, name)
 
 
 def _sentences(doc: Doc) -> Iterable[Span]:
     if not doc.has_annotation("SENT_START"):
         starts = {start for start, _ in fewparse.split_sentences(doc.text)[1:]}
-        for token in doc:
-            token.is_sent_start = token.i == 0 or token.idx in starts
+        flags = [1 if token.i == 0 or token.idx in starts else -1 for token in doc]
+        # Setting `is_sent_start` scans the whole document, for each token.
+        column: Any = np.array(flags, np.int64).view(np.uint64)
+        doc.from_array(["SENT_START"], column)
     return doc.sents
+
+
+def _starts(sentence: Span) -> list[int]:
+    """spaCy keeps a span's attributes when its tokens are merged or split."""
+    return [token.idx - sentence.start_char for token in sentence]
 
 
 def _words(sentence: Span) -> list[str]:
@@ -114,8 +152,8 @@ class _Place:
                 f"{span.text[:60]!r} is not within one parsed sentence. Run the fewparse component "
                 "after any that sets sentences, and give DocBin store_user_data=True"
             )
-        spans, tags, probabilities = stored
-        if tags and len(tags) != len(words):
+        spans, tags, probabilities, starts = stored
+        if list(starts) != _starts(sentence):
             raise FewparseError("the tokens have changed since parsing; run fewparse afterwards")
         tree = Tree(
             words,
@@ -146,6 +184,10 @@ class _Place:
             words = " ".join(self.tree.words[self.start : self.end])
             raise FewparseError(f"{words[:60]!r} is not a constituent")
         return nodes
+
+
+def _tree(span: Span) -> Tree:
+    return _Place.of(span).tree
 
 
 def _labels(span: Span) -> tuple[str, ...]:
@@ -194,8 +236,9 @@ def _of_token(getter: Callable[[Span], object], token: Token) -> object:
     return getter(token.doc[token.i : token.i + 1])
 
 
+# spaCy pickles these for `n_process`, so none can be a lambda.
 _GETTERS: dict[str, Callable[[Span], object]] = {
-    "tree": lambda span: _Place.of(span).tree,
+    "tree": _tree,
     "labels": _labels,
     "parse_string": _parse_string,
     "constituents": _constituents,

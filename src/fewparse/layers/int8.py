@@ -7,7 +7,7 @@ weights are both turned by a Hadamard matrix first, which spreads them out (Ashk
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from fewparse.layers.autograd import apply
 
 _PARTS = 16
 _ZERO = 128
+_NO_OFFSET = torch.zeros(1, dtype=torch.long, device="cpu")
 
 
 @kernel
@@ -68,21 +69,42 @@ def quantize(rows: Tensor, levels: int = 127, zero: int = _ZERO) -> tuple[Tensor
     return codes, scales
 
 
+def _pack(weights: Tensor) -> Any:
+    return torch.ops.onednn.qlinear_prepack(weights, None)
+
+
+def _multiply(codes: Tensor, packed: Any, scales: Tensor, dtype: torch.dtype) -> Tensor:
+    """Signed `codes` would take oneDNN's reference path, which is a thousand times slower."""
+    product: Tensor = torch.ops.onednn.qlinear_pointwise(
+        *(codes, 1.0, _ZERO, packed, scales, _NO_OFFSET, None), *(1.0, 0, dtype, "none", [], "")
+    )
+    return product
+
+
+@cache
+def is_exact(levels: int) -> bool:
+    """Whether the largest products come out right. The two operators are no public part of torch."""
+    codes = torch.full((2, _PARTS), 255, dtype=torch.uint8)
+    weights = torch.full((_PARTS, _PARTS), levels, dtype=torch.int8)
+    try:
+        product = _multiply(
+            codes, _pack(weights), torch.ones(_PARTS, dtype=torch.float32), torch.float32
+        )
+    except (AttributeError, RuntimeError):
+        return False
+    return bool((product == _PARTS * (255 - _ZERO) * levels).all())
+
+
 class _Matrix:
     """Multiplies rows by the transpose of a matrix."""
 
     def __init__(self, matrix: Tensor, levels: int) -> None:
         codes, self._scales = quantize(matrix, levels, zero=0)
-        self._packed = torch.ops.onednn.qlinear_prepack(codes.view(torch.int8), None)
-        self._zeros = torch.zeros(1, dtype=torch.long)
+        self._packed = _pack(codes.view(torch.int8))
 
     def times(self, rows: Tensor, bias: Tensor | None) -> Tensor:
         codes, scales = quantize(rows)
-        # Signed activations would take oneDNN's reference path, which is a thousand times slower.
-        product: Tensor = torch.ops.onednn.qlinear_pointwise(
-            *(codes, 1.0, _ZERO, self._packed, self._scales, self._zeros, None),
-            *(1.0, 0, rows.dtype, "none", [], ""),
-        )
+        product = _multiply(codes, self._packed, self._scales, rows.dtype)
         scales = scales.to(rows.dtype)[:, None]
         if bias is None:
             return product.mul_(scales)

@@ -8,9 +8,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from fewparse.text.sentences import Words
 from fewparse.trees.tree import Tree
-
-Words = Sequence[str]
 
 
 class Network(nn.Module):

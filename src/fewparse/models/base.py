@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ClassVar, Self, TypeVar
 
 import torch
 from torch import Tensor
 
 from fewparse.errors import FewparseError
 from fewparse.hardware import side_by_side
-from fewparse.layers.learner import Learner, Words
+from fewparse.layers.learner import Learner
 from fewparse.progress import Progress
 from fewparse.text.batching import by_size
-from fewparse.text.sentences import MOST_TOKENS
+from fewparse.text.sentences import MOST_TOKENS, Words
 from fewparse.trees.tree import Tree
 
 # Positions in a batch, and the share of padding allowed. Padding changes how attention rounds, so
@@ -22,6 +22,8 @@ from fewparse.trees.tree import Tree
 _GPU_BATCHES = (16_384, 0.25)
 
 _Key = tuple[str, ...] | Tree
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class Model(Learner):
@@ -76,20 +78,34 @@ class Model(Learner):
             raise FewparseError(
                 f"{self.kind} parses sentences of at most {self.most_tokens} tokens"
             )
-        parsed: dict[_Key, Tree] = {}
-        budget, slack = (self.cpu_batch_size, 0.0) if self.device.type == "cpu" else _GPU_BATCHES
         sizes = [self.size(key.words if isinstance(key, Tree) else key) for key in distinct]
-        groups = by_size(sizes, batch_size or budget, slack)
-        batches = [[distinct[index] for index in group] for group in groups]
-        predict = torch.no_grad()(self.eval()._parse_batch)
-        with side_by_side(self.device, len(batches)) as run_all:
-            for batch, trees in zip(batches, run_all(predict, batches), strict=True):
-                parsed.update(zip(batch, trees, strict=True))
-                if progress:
-                    progress.advance(len(batch))
-        if progress:
-            progress.advance(len(sentences) - len(distinct))
+        progress = progress or Progress()
+        trees = self.in_batches(self._parse_batch, distinct, sizes, progress, batch_size)
+        progress.advance(len(sentences) - len(distinct))
+        parsed = dict(zip(distinct, trees, strict=True))
         return [parsed[key] for key in keys]
+
+    def in_batches(
+        self,
+        function: Callable[[list[_Item]], Iterable[_Result]],
+        items: Sequence[_Item],
+        sizes: Sequence[int],
+        progress: Progress,
+        batch_size: int | None = None,
+    ) -> list[_Result]:
+        """Run the network on batches that suit the device, and keep the order of the items."""
+        self.eval()
+        budget, slack = (self.cpu_batch_size, 0.0) if self.device.type == "cpu" else _GPU_BATCHES
+        groups = by_size(sizes, batch_size or budget, slack)
+        batches = [[items[index] for index in group] for group in groups]
+        results: dict[int, _Result] = {}
+        with side_by_side(self.device, len(batches)) as run_all:
+            for group, found in zip(
+                groups, run_all(torch.no_grad()(function), batches), strict=True
+            ):
+                results.update(zip(group, found, strict=True))
+                progress.advance(len(group))
+        return [results[index] for index in range(len(items))]
 
     def _parse_batch(self, batch: Sequence[_Key]) -> list[Tree]:
         plain = [key for key in batch if not isinstance(key, Tree)]
@@ -101,4 +117,5 @@ class Model(Learner):
 def _key(sentence: Words | Tree) -> _Key:
     if not isinstance(sentence, Tree):
         return tuple(sentence)
-    return sentence if sentence.spans or sentence.forbidden else sentence.words
+    is_constrained = sentence.spans or sentence.forbidden or sentence.tags
+    return sentence if is_constrained else sentence.words

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterable, Iterator
 
-from fewparse.errors import FewparseError
+from fewparse.errors import check_choice
 from fewparse.scoring.conventions import Convention, find_convention
 from fewparse.trees.nltk_trees import as_tree
 from fewparse.trees.transforms import binarize, chains, keep_words
@@ -33,8 +33,7 @@ def baseline(
     `best-binary` has every gold bracket that a binary tree can have. It, and any baseline without
     `punctuation`, covers only the words that `convention` scores.
     """
-    if kind not in BASELINES:
-        raise FewparseError(f"unknown baseline {kind!r}; choose from {', '.join(BASELINES)}")
+    check_choice("baseline", kind, BASELINES)
     rules, rng = find_convention(convention), random.Random(seed)
     for tree in map(as_tree, trees):
         if kind == "best-binary" or not punctuation:

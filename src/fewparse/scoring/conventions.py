@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from fewparse.errors import FewparseError
+from fewparse.errors import check_choice
 from fewparse.trees.symbols import PUNCTUATION_TAGS, content_mask
 from fewparse.trees.tree import Bracket, Tree
 
@@ -83,7 +83,5 @@ def find_convention(convention: str | Convention) -> Convention:
     """Look a convention up by name."""
     if isinstance(convention, Convention):
         return convention
-    if convention not in CONVENTIONS:
-        choices = ", ".join(CONVENTIONS)
-        raise FewparseError(f"unknown convention {convention!r}; choose from {choices}")
+    check_choice("convention", convention, CONVENTIONS)
     return CONVENTIONS[convention]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from icu4py.breakers import SentenceBreaker
 
 from fewparse.errors import FewparseError, InputError
-from fewparse.files import WHITESPACE, PathLike, find_files, read_lines, source_name
+from fewparse.files import TOKEN, PathLike, find_files, read_lines, source_name
 from fewparse.text.sentences import MOST_CHARACTERS, MOST_TOKENS, TextSource, located_words
 from fewparse.text.tokenizer import Tokenizer, is_abbreviation
 from fewparse.trees.tree import Tree
@@ -21,7 +21,6 @@ from fewparse.trees.tree import Tree
 _PIECE = 20_000
 _BEFORE_FULL_STOP = re.compile(r"(\w[\w.]{0,20})\. +$")
 _ASKS_OR_EXCLAIMS = re.compile(r"[?!]\W*$")
-_TOKEN = re.compile(f"[^{WHITESPACE}]+")
 
 
 class SentenceText(NamedTuple):
@@ -64,7 +63,7 @@ def read_running_text(
         for source, sentences in documents:
             for line, start, number in sentences:
                 tree = located_words(line, tokenizer, limit, source=source, line=number)
-                offsets = tree.offsets or [token.span() for token in _TOKEN.finditer(line)]
+                offsets = tree.offsets or [token.span() for token in TOKEN.finditer(line)]
                 yield replace(tree, offsets=tuple((start + a, start + b) for a, b in offsets))
 
 

@@ -24,6 +24,7 @@ from fewparse.trees.tree import Tree
 MOST_TOKENS = 2_000
 MOST_CHARACTERS = 200_000
 
+Words = tuple[str, ...]
 Sentence = str | Sequence[str] | Tree
 """A line of text, its tokens, or a tree whose words are wanted."""
 TextSource = PathLike | Iterable[Sentence | os.PathLike[str] | Located]
@@ -90,7 +91,7 @@ def read_constraints(
 
 
 def check_text(
-    files: Iterable[PathLike], tokenizer: Tokenizer | None, encoding: str = "utf-8"
+    files: Iterable[PathLike], tokenizer: Tokenizer | None, encoding: str, limit: int
 ) -> int | None:
     """Find bad lines in seconds, not hours into a job. Return the count of lines, or None for pipes."""
     total: int | None = 0
@@ -100,8 +101,8 @@ def check_text(
             continue
         number = 0
         for number, line in enumerate(read_lines(path, encoding), 1):
-            if len(line) > MOST_TOKENS:
-                located_words(line, tokenizer, source=source_name(path), line=number)
+            if len(line) > limit:
+                located_words(line, tokenizer, limit, source=source_name(path), line=number)
         total = None if total is None else total + number
     return total
 

@@ -84,6 +84,10 @@ def _stays_inside(mark: str, trees: Sequence[Tree]) -> bool:
     return joined > alone or (joined == alone and mark == "-")
 
 
+DEFAULT_STYLE = TokenStyle(english_clitics=True)
+"""For text without trees. Clitics are only cut off words like "don't", so it suits any language."""
+
+
 class Tokenizer:
     """Finds tokens as character offsets. Every character but whitespace is in exactly one."""
 

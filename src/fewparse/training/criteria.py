@@ -9,21 +9,22 @@ from typing import Any
 
 import torch
 
-from fewparse.layers.learner import TextLearner, Words
+from fewparse.layers.learner import TextLearner
 from fewparse.models.base import Model
 from fewparse.scoring.score import Score, score_pairs
 from fewparse.text.batching import by_size
+from fewparse.text.sentences import Words
 from fewparse.trees.tree import Tree
 
 
 @dataclass(frozen=True)
 class Criterion:
-    """Maps a model to a number, and says how many labelled trees that takes."""
+    """Maps a model to a number."""
 
     name: str
     measure: Callable[[Any], float]
     higher_is_better: bool
-    labeled_trees: int
+    sentences_parsed: int = 0
 
     def merit(self, check: dict[str, float]) -> float:
         """This criterion's value at a check, with the sign that makes higher better."""
@@ -39,11 +40,9 @@ def evaluate(model: Model, gold: Sequence[Tree]) -> Score:
     return score_pairs(zip(gold, model.parse([tree.words for tree in gold]), strict=True))
 
 
-def f1_on(gold: Sequence[Tree], name: str = "dev F1", *, labeled: bool = True) -> Criterion:
-    """Unlabeled F1 on trees, which count in the budget unless a parser made them."""
-    return Criterion(
-        name, lambda model: evaluate(model, gold).unlabeled.f1, True, len(gold) * labeled
-    )
+def f1_on(gold: Sequence[Tree], name: str = "dev F1") -> Criterion:
+    """Unlabeled F1 on trees."""
+    return Criterion(name, lambda model: evaluate(model, gold).unlabeled.f1, True, len(gold))
 
 
 def surprise_on(sentences: Sequence[Words], name: str) -> Criterion:
@@ -58,4 +57,4 @@ def surprise_on(sentences: Sequence[Words], name: str) -> Criterion:
         mean: float = float(sum(totals)) / sum(counts)
         return math.exp(min(mean, 700)) if name.startswith("perplexity") else mean
 
-    return Criterion(name, measure, higher_is_better=False, labeled_trees=0)
+    return Criterion(name, measure, higher_is_better=False)

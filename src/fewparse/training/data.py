@@ -5,26 +5,21 @@ from __future__ import annotations
 import hashlib
 import os
 import random
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
-from fewparse import storage
+from fewparse.card import Lineage
 from fewparse.errors import FewparseError, InputError
-from fewparse.files import PathLike
-from fewparse.parser import Parser, load
-from fewparse.text.sentences import MOST_TOKENS, TextSource, read_sentences
-from fewparse.text.tokenizer import Tokenizer, TokenStyle
-from fewparse.training.run import Run
+from fewparse.text.sentences import MOST_TOKENS, TextSource, Words, read_sentences
+from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer, TokenStyle
+from fewparse.training.run import seeded
 from fewparse.trees.reading import TreeReader, TreeSource
 from fewparse.trees.tree import Tree
 
 # Enough for any recipe, and few enough to hold in memory.
 MOST_SENTENCES = 200_000
-_MOST_TAUGHT, _LONGEST_TAUGHT, _STYLE_SAMPLE = 50_000, 100, 2_000
-
-Words = tuple[str, ...]
-Teacher = Parser | TreeSource
+_STYLE_SAMPLE = 2_000
 
 
 @dataclass(frozen=True)
@@ -37,8 +32,7 @@ class Data:
     sentences_given: int
     style: TokenStyle
     predicted: list[Tree]
-    teacher: dict[str, Any] | None
-    """What the teacher, or the model that is being adapted, was trained on, as far as that is known."""
+    teacher: Lineage | None
 
     def dev_trees_also_trained_on(self) -> int:
         """These count once in the budget."""
@@ -47,7 +41,7 @@ class Data:
 
     def describe(self) -> dict[str, Any]:
         """Sizes and hashes, for the model card."""
-        inherited = (self.teacher and self.teacher["labeled_trees"]) or 0
+        inherited = self.teacher["labeled_trees"] if self.teacher else 0
         return {
             "labeled_trees": len(self.trees)
             + len(self.dev)
@@ -75,12 +69,6 @@ def digest_trees(trees: Iterable[Tree]) -> str:
     return digest(map(repr, trees))
 
 
-def lineage(name: str, card: Mapping[str, Any]) -> dict[str, Any]:
-    """What a model passes on to one that learns from it."""
-    unknown = card["teacher"] is not None and not card["teacher"]["complete"]
-    return _teacher(name, card["data"]["labeled_trees"], card["pretraining"], not unknown)
-
-
 @dataclass(frozen=True)
 class Sources:
     """How the user's files are to be read."""
@@ -91,53 +79,29 @@ class Sources:
 
     def read(
         self,
-        trees: TreeSource | None,
-        dev: TreeSource | None,
-        text: TextSource | None,
-        teacher: Teacher | None,
-        run: Run,
-        style: TokenStyle | None = None,
+        trees: TreeSource | None = None,
+        dev: TreeSource | None = None,
+        text: TextSource | None = None,
+        predictions: TreeSource | None = None,
+        seed: int = 0,
+        inherited: TokenStyle | None = None,
     ) -> Data:
-        """Read and check everything. Without a `style`, that of the trees or the teacher is used."""
-        if trees is not None and teacher is not None:
-            raise FewparseError("give either trees or a teacher")
-        is_path = isinstance(teacher, str | os.PathLike)
-        if is_path and (storage.locate(cast(PathLike, teacher)) / storage.MANIFEST).exists():
-            teacher = load(cast(PathLike, teacher), device=str(run.device))
+        """Read and check everything. Text is tokenised like an `inherited` style, or like the trees."""
         reader = TreeReader(self.notation, self.encoding)
         gold = _read_trees(trees, replace(reader, allow_partial=True), "trees")
-        predicted = [] if isinstance(teacher, Parser) else _read_trees(teacher, reader, "teacher")
+        predicted = _read_trees(predictions, reader, "teacher")
         dev_trees = _read_trees(
             dev, replace(reader, only_if_ambiguous=bool(gold or predicted)), "dev"
         )
-        if isinstance(teacher, Parser):
-            style = teacher.tokenizer.style
-        elif style:
-            exceptions = {*style.exceptions, *TokenStyle.of(gold).exceptions}
-            style = replace(style, exceptions=tuple(sorted(exceptions)))
-        elif gold or predicted:
-            style = TokenStyle.of(gold or predicted[:_STYLE_SAMPLE])
-        else:
-            style = TokenStyle(english_clitics=True)
-        sample, given = self._read_text(text, predicted, style, run.random("text"))
-        if self.tokenized and not gold and teacher is None:
+        style = _token_style(gold or predicted[:_STYLE_SAMPLE], inherited)
+        sample, given = self._read_text(text, predicted, style, seeded(seed, "text"))
+        if self.tokenized and not (gold or predicted or inherited):
             style = TokenStyle.of([Tree(words) for words in sample[:_STYLE_SAMPLE]])
-
         about = None
-        if isinstance(teacher, Parser):
-            if not sample:
-                raise FewparseError(
-                    "a model can only teach with some plain sentences; give them with --text"
-                )
-            sentences = [words for words in sample if len(words) <= _LONGEST_TAUGHT][:_MOST_TAUGHT]
-            run.progress.start("Parsing the text with the teacher", len(sentences))
-            predicted = teacher.model.parse(sentences, run.progress)
-            about = lineage(teacher.card["model"], teacher.card)
-        elif teacher is not None:
-            about = _teacher(
-                f"the predictions in {_name(teacher, 'a list')}", 0, None, complete=False
-            )
-            run.random("predictions").shuffle(predicted)
+        if predicted:
+            name = f"the predictions in {_name(predictions, 'a list')}"
+            about = Lineage(name=name, labeled_trees=0, pretraining=None, complete=False)
+            seeded(seed, "predictions").shuffle(predicted)
         return Data(gold, dev_trees, sample, given, style, predicted, about)
 
     def _read_text(
@@ -169,15 +133,11 @@ class Sources:
         return sample, count
 
 
-def _teacher(
-    name: str, labeled_trees: int, pretraining: str | None, complete: bool
-) -> dict[str, Any]:
-    return {
-        "name": name,
-        "labeled_trees": labeled_trees,
-        "pretraining": pretraining,
-        "complete": complete,
-    }
+def _token_style(trees: list[Tree], inherited: TokenStyle | None) -> TokenStyle:
+    if inherited is None:
+        return TokenStyle.of(trees) if trees else DEFAULT_STYLE
+    exceptions = {*inherited.exceptions, *TokenStyle.of(trees).exceptions}
+    return replace(inherited, exceptions=tuple(sorted(exceptions)))
 
 
 def _read_trees(sources: TreeSource | None, reader: TreeReader, role: str) -> list[Tree]:

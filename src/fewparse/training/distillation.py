@@ -57,6 +57,7 @@ def train_student(
     config = replace(
         config,
         loss="crf",
+        cost=1,
         calibration=_CALIBRATION,
         dropout=settings.dropout,
         scorer_width=settings.scorer_width,

@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import cycle, islice
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import torch
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from fewparse.encoders.base import Encoder
 from fewparse.errors import FewparseError
@@ -19,11 +19,12 @@ from fewparse.models.span.model import Loss, SpanConfig, SpanModel
 from fewparse.scoring.score import Score
 from fewparse.settings import Fraction, Settings, Share
 from fewparse.text.batching import shuffled_batches
+from fewparse.text.sentences import Words
 from fewparse.training import streams
 from fewparse.training.criteria import evaluate
-from fewparse.training.data import Data, Words
+from fewparse.training.data import Data
 from fewparse.training.loop import Stage, fit, snapshot, warm_up_and_decay
-from fewparse.training.run import Run
+from fewparse.training.run import Run, Weights
 from fewparse.training.self_training import label, most_confident
 from fewparse.trees.substitution import Method
 from fewparse.trees.tree import Tree
@@ -49,16 +50,31 @@ class FewShotSettings(OptimizerSettings):
     """The defaults are those of `--effort standard`."""
 
     loss: Loss = "crf"
-    steps: PositiveInt = 250
+    cost: NonNegativeFloat = 3
+    steps: PositiveInt = 400
     dropout: Fraction = 0.35
     threshold: Share = 0.35
     substitution: Share = 0.9
     substitution_method: Method = "same-label"
-    rounds: NonNegativeInt = 5
-    round_sentences: PositiveInt = 2_300
-    round_steps: PositiveInt = 700
+    rounds: NonNegativeInt = 4
+    round_sentences: PositiveInt = 1_800
+    round_steps: PositiveInt = 650
     keep: Annotated[float, Field(gt=0, le=1)] = 0.7
     gold_share: Share = 0.25
+
+
+class Trained(NamedTuple):
+    """A parser, and how many stages of learning from predicted trees are in it."""
+
+    model: SpanModel
+    rounds: int
+
+
+class _Candidate(NamedTuple):
+    stage: str
+    score: Score
+    weights: Weights
+    rounds: int
 
 
 def growth(data: Data) -> float:
@@ -80,9 +96,9 @@ def train_teacher(
     name: str, data: Data, settings: FewShotSettings, encoder: Encoder, run: Run
 ) -> SpanModel:
     """Train on the trees alone."""
-    recipe = _Recipe(encoder, replace(data, dev=[]), settings, run)
-    recipe.learn_from_trees(name)
-    return recipe.model
+    trainer = _Trainer(encoder, replace(data, dev=[]), settings, run)
+    trainer.learn_from_trees(name)
+    return trainer.model
 
 
 def train_few_shot(
@@ -91,34 +107,34 @@ def train_few_shot(
     encoder: Encoder,
     run: Run,
     earlier: SpanModel | None = None,
-) -> SpanModel:
+) -> Trained:
     """Train on the trees and any teacher's, then for some rounds on the parser's own as well.
 
     The layers above the encoder start from those of `earlier`, if it is given.
     """
-    recipe = _Recipe(encoder, data, settings, run, earlier)
-    model = recipe.model
+    trainer = _Trainer(encoder, data, settings, run, earlier)
+    model = trainer.model
     if data.predicted:
-        recipe.learn_from_text("Learning from the teacher", data.predicted, boost=2)
+        trainer.learn_from_text("Learning from the teacher", data.predicted, boost=2)
         run.stages.append(f"learning from {len(data.predicted):,} predicted trees")
         run.sentences_used = max(run.sentences_used, min(len(data.predicted), len(data.text)))
     else:
-        recipe.learn_from_trees("Learning from the trees")
-        run.stages.append(f"{recipe.steps:,} updates on the trees")
+        trainer.learn_from_trees("Learning from the trees")
+        run.stages.append(f"{trainer.steps:,} updates on the trees")
     text = usable_text(data)
     count, unparsed = min(settings.round_sentences, len(text)), cycle(text)
     for number in range(1, settings.rounds + 1 if text else 0):
         name = f"Round {number} of {settings.rounds}"
         parsed = label(model, list(islice(unparsed, count)), f"{name}: parsing text", run)
-        recipe.learn_from_text(f"{name}: learning", most_confident(parsed, settings.keep))
+        trainer.learn_from_text(f"{name}: learning", most_confident(parsed, settings.keep))
     if text and settings.rounds:
         run.stages.append(f"{settings.rounds} x self-training on {count:,} sentences")
         run.sentences_used = max(run.sentences_used, min(len(text), settings.rounds * count))
-    recipe.let_dev_trees_choose()
-    return model
+    trainer.let_dev_trees_choose()
+    return Trained(model, trainer.rounds)
 
 
-class _Recipe:
+class _Trainer:
     def __init__(
         self,
         encoder: Encoder,
@@ -128,7 +144,7 @@ class _Recipe:
         earlier: SpanModel | None = None,
     ) -> None:
         self.data, self.settings, self.run = data, settings, run
-        options = settings.model_dump(include={"loss", "threshold", "dropout"})
+        options = settings.model_dump(include={"loss", "cost", "threshold", "dropout"})
         config = SpanConfig.of(data.trees or data.predicted, **options)
         self.model = SpanModel(config.extending(earlier.config) if earlier else config, encoder)
         if earlier:
@@ -144,7 +160,8 @@ class _Recipe:
         self.substitution = min(settings.substitution, max(0.3, 1 - unchanged))
         # Only complete trees can be cut up, and they must not crowd the partial ones out.
         self.substitution *= max(0.5, complete / words) if words else 1
-        self.candidates: list[tuple[str, Score, dict[str, torch.Tensor]]] = []
+        self.rounds = 0
+        self.candidates: list[_Candidate] = []
 
     def learn_from_trees(self, name: str) -> None:
         self._fit(name, self._gold_stream(self.run.random(name)), self.steps)
@@ -164,15 +181,17 @@ class _Recipe:
             round(boost * settings.round_steps * self.growth**0.25),
             settings.steps // 4 + enough + 1,
         )
+        self.rounds += 1
         self._fit(name, streams.mixture(text, self._gold_stream(rng), gold_share, rng), steps)
 
     def let_dev_trees_choose(self) -> None:
         """A few dev trees say little, so an earlier model must beat the last one significantly."""
         if self.candidates:
-            name, best, weights = max(self.candidates, key=lambda item: item[1].unlabeled.f1)
-            if best.against(self.candidates[-1][1])["unlabeled"].p_value < _SIGNIFICANCE:
-                self.model.load_state_dict(weights, strict=False)
-                self.run.stages.append(f"the dev trees chose the model after {name!r}")
+            best = max(self.candidates, key=lambda candidate: candidate.score.unlabeled.f1)
+            if best.score.against(self.candidates[-1].score)["unlabeled"].p_value < _SIGNIFICANCE:
+                self.model.load_state_dict(best.weights, strict=False)
+                self.rounds = best.rounds
+                self.run.stages.append(f"the dev trees chose the model after {best.stage!r}")
 
     def _gold_stream(self, rng: random.Random) -> Iterator[Tree]:
         trees, method = self.data.trees, self.settings.substitution_method
@@ -181,11 +200,12 @@ class _Recipe:
     def _fit(self, name: str, trees: Iterator[Tree], steps: int) -> None:
         model, run = self.model, self.run
         fit_span_model(model, name, trees, steps, self.settings, run)
-        if self.data.dev:
+        # A rehearsal ends before the stage's check.
+        if self.data.dev and run.history[name]:
             result = evaluate(model, self.data.dev)
             run.history[name][-1]["dev F1"] = result.unlabeled.f1
             run.progress.note(f"Dev F1: {result.unlabeled.f1:.2f} unlabeled")
-            self.candidates.append((name, result, snapshot(model)))
+            self.candidates.append(_Candidate(name, result, snapshot(model), self.rounds))
 
 
 def fit_span_model(
@@ -212,7 +232,7 @@ def fit_span_model(
 
 
 def _rate(parameter: str, settings: OptimizerSettings) -> float:
-    if parameter.endswith("layer_weights"):
+    if parameter.endswith(("layer_weights", "head_weights")):
         return 10 * settings.learning_rate
     return (
         settings.learning_rate if parameter.startswith("encoder.") else settings.head_learning_rate

@@ -97,22 +97,17 @@ def fit(model: Learner, batches: Iterable[Sequence[Tree]], stage: Stage, run: Ru
     run.progress.start(stage.name, stage.steps)
     run.progress.advance(state.step)
     saved_at = time.monotonic()
+    model.train()
     for batch in run.updates(islice(batches, state.step, stage.steps), stage):
         run.seed_torch(f"{stage.name}/{state.step}")
         for group, base_rate in zip(optimizer.param_groups, base_rates, strict=True):
             group["lr"] = base_rate * stage.rate(state.step, state.history)
-        if not model.training:
-            model.train()
         loss = update(model, batch, optimizer, stage.clip)
         if not math.isfinite(loss):
-            kept = (
-                f" The last good checkpoint is in {run.checkpoints}"
-                if run.checkpoints and run.checkpoints.exists()
-                else ""
-            )
+            kept = f" The last good checkpoint is in {run.checkpoints.folder}"
             raise FewparseError(
                 f"the loss is not finite at update {state.step + 1} of {stage.name!r}. "
-                f"Try a lower learning_rate.{kept}"
+                f"Try a lower learning_rate.{kept * run.checkpoints.exist()}"
             )
         state.step += 1
         state.losses.append(loss)
@@ -124,6 +119,7 @@ def fit(model: Learner, batches: Iterable[Sequence[Tree]], stage: Stage, run: Ru
         run.progress.advance()
         if state.step == stage.steps or state.step % (stage.check_every or stage.steps) == 0:
             _check(model, stage, state)
+            model.train()
         if state.step == stage.steps or time.monotonic() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
             _save(model, stage, state, run)
             saved_at = time.monotonic()
@@ -166,7 +162,7 @@ def _save(model: Learner, stage: Stage, state: _State, run: Run) -> None:
         for part, values in parts.items()
         for name, tensor in values.items()
     }
-    run.save(
+    run.checkpoints.save(
         stage.name,
         tensors,
         {
@@ -179,7 +175,7 @@ def _save(model: Learner, stage: Stage, state: _State, run: Run) -> None:
 
 
 def _resume(model: Learner, stage: Stage, run: Run) -> _State:
-    saved = run.restore(stage.name)
+    saved = run.checkpoints.restore(stage.name)
     if saved is None:
         return _State()
     parts: dict[str, dict[str, Any]] = {"model": {}, "mean": {}}

@@ -123,7 +123,7 @@ def train_as_in_the_paper(settings: PaperSettings, data: Data, run: Run) -> Span
         return train(
             name,
             usable[count:],
-            [f1_on(usable[:count], "agreement", labeled=False)] if count else [],
+            [f1_on(usable[:count], "agreement")] if count else [],
         )
 
     if trees:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 
 from fewparse import __version__
 from fewparse.encoders.pretrained import PretrainedEncoder
-from fewparse.errors import FewparseError
+from fewparse.errors import FewparseError, check_choice
 from fewparse.files import checksum, find_files
 from fewparse.hardware import own_torch_state, reused_memory
 from fewparse.models import MODEL_KINDS, model_class
@@ -19,15 +19,18 @@ from fewparse.models.base import Model
 from fewparse.models.induction.base import InducedModel
 from fewparse.models.span.model import SpanModel
 from fewparse.settings import EFFORTS, Settings
-from fewparse.training import distillation, paper, span_encoders
+from fewparse.training import distillation, paper, span_recipes
 from fewparse.training.data import Data
 from fewparse.training.few_shot import FewShotSettings
 from fewparse.training.run import Run
 from fewparse.training.unsupervised import EFFORT_EPOCHS, train_unsupervised
 
+_NOT_ADAPTABLE = (
+    "--from needs a span parser of the default recipe, with a pretrained or scratch encoder"
+)
 _SETTINGS: dict[str, tuple[type[Settings], Mapping[str, Any]]] = {
-    "pretrained": (span_encoders.PretrainedSettings, span_encoders.PRETRAINED_EFFORTS),
-    "scratch": (span_encoders.ScratchSettings, span_encoders.SCRATCH_EFFORTS),
+    "pretrained": (span_recipes.PretrainedSettings, span_recipes.PRETRAINED_EFFORTS),
+    "scratch": (span_recipes.ScratchSettings, span_recipes.SCRATCH_EFFORTS),
 }
 
 
@@ -61,24 +64,29 @@ class Recipe:
 
 def adapting(earlier: Model, folder: str, effort: str, values: Mapping[str, Any]) -> Recipe:
     """The recipe that goes on from a saved model."""
-    _check_choice("effort", effort, EFFORTS)
-    if not isinstance(earlier, SpanModel) or earlier.encoder.kind not in _SETTINGS:
-        raise FewparseError(
-            "--from needs a span parser of the default recipe, with a pretrained or scratch encoder"
-        )
-    settings = _span_settings(earlier.encoder.kind, effort, values)
-    adjustable = {*FewShotSettings.model_fields, "adapter_rank"}
-    if fixed := sorted(values.keys() - adjustable):
-        raise FewparseError(f"{fixed[0]} cannot be changed in a model that is being adapted")
-    further = partial(span_encoders.train_further, earlier, settings)
+    check_choice("effort", effort, EFFORTS)
+    if not isinstance(earlier, SpanModel):
+        raise FewparseError(_NOT_ADAPTABLE)
+    settings = adapting_settings(earlier.encoder.kind, effort, values)
+    further = partial(span_recipes.train_further, earlier, settings)
     return Recipe("adapted", settings, further, starts_from=folder)
+
+
+def adapting_settings(encoder: str, effort: str, values: Mapping[str, Any]) -> Any:
+    """The checked settings for going on from a span parser with this kind of encoder."""
+    if encoder not in _SETTINGS:
+        raise FewparseError(_NOT_ADAPTABLE)
+    settings = _span_settings(encoder, effort, values)
+    if fixed := sorted(values.keys() - {*FewShotSettings.model_fields, "adapter_rank"}):
+        raise FewparseError(f"{fixed[0]} cannot be changed in a model that is being adapted")
+    return settings
 
 
 def distilling(
     teacher: Model, folder: str | None, effort: str, values: Mapping[str, Any]
 ) -> Recipe:
     """The recipe that makes a small copy of a parser."""
-    _check_choice("effort", effort, EFFORTS)
+    check_choice("effort", effort, EFFORTS)
     if not isinstance(teacher, SpanModel) or not isinstance(teacher.encoder, PretrainedEncoder):
         raise FewparseError("only a parser with a pretrained encoder is large enough to distill")
     settings = distillation.StudentSettings.checked({**distillation.EFFORTS[effort], **values})
@@ -91,18 +99,13 @@ def _span_settings(encoder: str, effort: str, values: Mapping[str, Any]) -> Any:
     return kind.checked({**efforts[effort], **values})
 
 
-def _check_choice(option: str, value: str, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise FewparseError(f"unknown {option} {value!r}; choose from {', '.join(choices)}")
-
-
 def choose_recipe(
     model: str, encoder: str | None, recipe: str | None, effort: str, values: Mapping[str, Any]
 ) -> Recipe:
     """Check the options and settings, before any long work."""
-    _check_choice("model", model, MODEL_KINDS)
-    _check_choice("effort", effort, EFFORTS)
-    _check_choice("recipe", recipe or "default", ("default", "paper"))
+    check_choice("model", model, MODEL_KINDS)
+    check_choice("effort", effort, EFFORTS)
+    check_choice("recipe", recipe or "default", ("default", "paper"))
     if encoder and (model != "span" or recipe == "paper"):
         raise FewparseError("--encoder is only for the span parser's default recipe")
     kind = model_class(model)
@@ -127,11 +130,11 @@ def choose_recipe(
         )
     if encoder == "scratch":
         scratch = _span_settings("scratch", effort, values)
-        return Recipe("scratch", scratch, partial(span_encoders.train_from_scratch, scratch))
+        return Recipe("scratch", scratch, partial(span_recipes.train_from_scratch, scratch))
     settings = _span_settings("pretrained", effort, values)
     return Recipe(
         "default",
         settings,
-        partial(span_encoders.train_from_pretrained, encoder, settings),
+        partial(span_recipes.train_from_pretrained, encoder, settings),
         starts_from=encoder,
     )

@@ -1,30 +1,22 @@
-"""One training run: its seed, its hardware, and the checkpoints from which it can resume."""
+"""One training run: its seed, its hardware, and the record of what it did."""
 
 from __future__ import annotations
 
-import json
 import random
-import shutil
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
 from torch import Tensor
 
-from fewparse.errors import FewparseError
-from fewparse.files import temporary_sibling
 from fewparse.hardware import choose_device, choose_dtype, choose_int8_levels
-from fewparse.layers.learner import Words
 from fewparse.models.base import Model
 from fewparse.progress import Progress
-from fewparse.trees.reading import read_trees
+from fewparse.text.sentences import Words
+from fewparse.training.checkpoints import Checkpoints
 from fewparse.trees.tree import Tree
-from fewparse.trees.writing import write_trees
 
 if TYPE_CHECKING:
     from fewparse.training.criteria import Criterion
@@ -32,6 +24,11 @@ if TYPE_CHECKING:
 
 History = list[dict[str, float]]
 Weights = dict[str, Tensor]
+
+
+def seeded(seed: int, purpose: str) -> random.Random:
+    """A generator that depends on nothing but these two."""
+    return random.Random(f"{seed}/{purpose}")
 
 
 class Choice(NamedTuple):
@@ -55,7 +52,7 @@ class Run:
     dtype: torch.dtype = torch.float32
     progress: Progress = field(default_factory=Progress)
     int8_levels: int = 0
-    checkpoints: Path | None = None
+    checkpoints: Checkpoints = field(default_factory=Checkpoints)
     cache: Path | None = None
     """Where runs leave the stages that other runs can reuse."""
     criteria: Sequence[Criterion] = ()
@@ -77,11 +74,10 @@ class Run:
         return cls(device=target, dtype=dtype, int8_levels=levels, **fields)
 
     def random(self, purpose: str) -> random.Random:
-        """A generator that depends on nothing but the seed and `purpose`."""
-        return random.Random(f"{self.seed}/{purpose}")
+        return seeded(self.seed, purpose)
 
     def seed_torch(self, purpose: str) -> None:
-        """The same for torch's generator of this run's device."""
+        """Seed torch's generator of this run's device likewise."""
         seed = self.random(purpose).getrandbits(63)
         torch.default_generator.manual_seed(seed)
         if self.device.type != "cpu":
@@ -89,7 +85,7 @@ class Run:
 
     def shared(self, key: str) -> Run:
         """A run for a stage that depends on `key` alone, and not on this run's seed."""
-        checkpoints = self.cache / key if self.cache else self.checkpoints
+        checkpoints = Checkpoints(self.cache / key) if self.cache else self.checkpoints
         return replace(self, seed=0, checkpoints=checkpoints)
 
     def updates(self, batches: Iterable[Sequence[Tree]], stage: Stage) -> Iterable[Sequence[Tree]]:
@@ -99,54 +95,3 @@ class Run:
     def parse(self, model: Model, sentences: Sequence[Words]) -> list[Tree]:
         """The model's trees. A rehearsal parses only a few."""
         return model.parse(sentences, self.progress)
-
-    def _file(self, stage: str, suffix: str) -> Path | None:
-        name = "".join(letter if letter.isalnum() else "-" for letter in stage)
-        return self.checkpoints and self.checkpoints / f"{name}.{suffix}"
-
-    def save(self, stage: str, tensors: dict[str, Tensor], notes: dict[str, Any]) -> None:
-        """Replace a stage's checkpoint."""
-        if (file := self._file(stage, "safetensors")) is None:
-            return
-        file.parent.mkdir(parents=True, exist_ok=True)
-        partial = temporary_sibling(file)
-        copies = {
-            name: tensor.detach().clone(memory_format=torch.contiguous_format)
-            for name, tensor in tensors.items()
-        }
-        try:
-            save_file(copies, partial, {"notes": json.dumps(notes)})
-        except SafetensorError as error:
-            raise FewparseError(f"cannot write a checkpoint to {file.parent}: {error}") from None
-        partial.replace(file)
-
-    def restore(self, stage: str) -> tuple[dict[str, Tensor], dict[str, Any]] | None:
-        """A stage's checkpoint, if it has one."""
-        if (file := self._file(stage, "safetensors")) is None or not file.exists():
-            return None
-        try:
-            with safe_open(file, "pt") as saved:
-                names = saved.keys()
-                tensors = {name: saved.get_tensor(name).clone() for name in names}
-                return tensors, json.loads(saved.metadata()["notes"])
-        except SafetensorError:
-            raise FewparseError(
-                f"the checkpoint {file} is damaged; delete its folder to start again"
-            ) from None
-
-    def trees(self, stage: str, make: Callable[[], list[Tree]]) -> list[Tree]:
-        """The trees that `make` gives, made only once however often the run resumes."""
-        file = self._file(stage, "jsonl")
-        if file is not None and file.exists():
-            return read_trees(file)
-        trees = make()
-        if file is not None:
-            write_trees(trees, file, to="jsonl")
-        return trees
-
-    def discard_checkpoints(self) -> None:
-        """Call this once the model is saved."""
-        if self.checkpoints is not None:
-            shutil.rmtree(self.checkpoints, ignore_errors=True)
-            with suppress(OSError):
-                self.checkpoints.parent.rmdir()

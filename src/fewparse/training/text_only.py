@@ -14,12 +14,13 @@ from fewparse.encoders.language_model import LanguageModel
 from fewparse.errors import FewparseError
 from fewparse.layers.learner import TextLearner
 from fewparse.models.induction.base import InducedModel, InductionSettings, RunningTextSettings
+from fewparse.text.sentences import Words
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.training.criteria import Criterion, f1_on, surprise_on
-from fewparse.training.data import Words, digest
+from fewparse.training.data import digest
 from fewparse.training.loop import Rate, Stage, fit, warm_up_and_decay
 from fewparse.training.run import History, Run
-from fewparse.training.running_text import WINDOW, running_batches
+from fewparse.training.windows import WINDOW, running_batches
 from fewparse.trees.tree import Tree
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 300
@@ -96,7 +97,7 @@ def _fit_text(
         allowed = [item for item in sized if item[0] <= limit] or sized
         rng = run.random(f"{name}/epoch {number}")
         if is_running:
-            kept = ([word for word in tree.words if model.size([word])] for _, tree in allowed)
+            kept = ([word for word in tree.words if model.size((word,))] for _, tree in allowed)
             batches = running_batches(kept, settings.batch_size, rng)
         else:
             batches = _batches(allowed, settings.batch_size, equal_lengths, rng)

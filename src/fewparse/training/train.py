@@ -11,19 +11,26 @@ from pathlib import Path
 from typing import Any
 
 from fewparse import storage
+from fewparse.card import PARENT, Card, lineage
 from fewparse.errors import FewparseError
 from fewparse.files import PathLike
+from fewparse.layers.int8 import Int8Linear
+from fewparse.models.base import Model
 from fewparse.parser import Parser, load
 from fewparse.progress import Progress
 from fewparse.settings import read_config
 from fewparse.text.sentences import TextSource
+from fewparse.training.checkpoints import Checkpoints
 from fewparse.training.criteria import evaluate
-from fewparse.training.data import Data, Sources, Teacher, digest, lineage
+from fewparse.training.data import Data, Sources, digest
 from fewparse.training.recipes import Recipe, adapting, choose_recipe, distilling
 from fewparse.training.run import Run
 from fewparse.trees.reading import TreeSource
 
+Teacher = Parser | TreeSource
+
 _EXAMPLE_LENGTH = 10
+_MOST_TAUGHT, _LONGEST_TAUGHT = 50_000, 100
 
 
 def train(
@@ -59,22 +66,30 @@ def train(
         output,
         overwrite,
         effort,
+        precision,
         Run.on(device, precision, seed=seed, progress=progress or Progress()),
     )
     values = _values(config, settings, encoding)
-    inherited, style = None, None
-    if start_from is None:
-        chosen = choose_recipe(
-            model, os.fspath(encoder) if encoder else None, recipe, effort, values
-        )
-    elif encoder or recipe or model != "span" or teacher is not None:
-        raise FewparseError("--from decides the model, encoder and recipe, and takes no teacher")
-    else:
-        earlier = load(start_from, device=device, precision=precision)
+    sources = Sources(notation, encoding, tokenized)
+    if start_from is not None:
+        if encoder or recipe or model != "span" or teacher is not None:
+            raise FewparseError(
+                "--from decides the model, encoder and recipe, and takes no teacher"
+            )
+        earlier = job.load(start_from)
         chosen = adapting(earlier.model, str(storage.locate(start_from)), effort, values)
-        inherited, style = lineage(storage.PARENT, earlier.card), earlier.tokenizer.style
-    data = Sources(notation, encoding, tokenized).read(trees, dev, text, teacher, job.run, style)
-    return _carry_out(job, model, chosen, replace(data, teacher=inherited or data.teacher))
+        data = sources.read(trees, dev, text, None, seed, earlier.tokenizer.style)
+        return _carry_out(job, model, chosen, replace(data, teacher=lineage(PARENT, earlier.card)))
+    chosen = choose_recipe(model, os.fspath(encoder) if encoder else None, recipe, effort, values)
+    if trees is not None and teacher is not None:
+        raise FewparseError("give either trees or a teacher")
+    if isinstance(teacher, str | os.PathLike) and storage.is_model(teacher):
+        teacher = job.load_teacher(teacher)
+    if isinstance(teacher, Parser):
+        data = _taught(teacher, sources, dev, text, job.run)
+    else:
+        data = sources.read(trees, dev, text, teacher, seed)
+    return _carry_out(job, model, chosen, data)
 
 
 def distill(
@@ -98,16 +113,15 @@ def distill(
         output,
         overwrite,
         effort,
+        precision,
         Run.on(device, precision, seed=seed, progress=progress or Progress()),
     )
     folder = None
     if not isinstance(teacher, Parser):
         folder = str(storage.locate(teacher))
-        if output is not None and Path(output).resolve() == Path(folder).resolve():
-            raise FewparseError(f"{output} is the teacher; choose another output folder")
-        teacher = load(folder, device=device, precision=precision)
+        teacher = job.load_teacher(teacher)
     chosen = distilling(teacher.model, folder, effort, _values(config, settings, encoding))
-    data = Sources(None, encoding, tokenized).read(None, None, text, teacher, job.run)
+    data = _taught(teacher, Sources(None, encoding, tokenized), None, text, job.run)
     return _carry_out(job, "span", chosen, data)
 
 
@@ -116,12 +130,21 @@ class _Job:
     output: PathLike | None
     overwrite: bool
     effort: str
+    precision: str
     run: Run
     started: float = field(default_factory=time.monotonic)
 
     def __post_init__(self) -> None:
         if self.output is not None:
             storage.check_destination(self.output, overwrite=self.overwrite)
+
+    def load(self, path: PathLike) -> Parser:
+        return load(path, device=str(self.run.device), precision=self.precision)
+
+    def load_teacher(self, path: PathLike) -> Parser:
+        if self.output and Path(self.output).resolve() == storage.locate(path).resolve():
+            raise FewparseError(f"{self.output} is the teacher; choose another output folder")
+        return self.load(path)
 
 
 def _values(
@@ -140,31 +163,13 @@ def _carry_out(job: _Job, model: str, chosen: Recipe, data: Data) -> Parser:
     if chosen.needs_trees and not any(tree.spans for tree in data.trees or data.predicted):
         raise FewparseError("the span parser needs some trees with phrases to learn from")
 
-    card = _planned_card(model, chosen, data, run)
     if output is not None:
-        key = digest([chosen.signature, json.dumps(card)])[:16]
-        run.checkpoints = Path(f"{Path(output).resolve()}.checkpoint") / key
-        if run.checkpoints.parent.is_file():
-            raise FewparseError(f"{run.checkpoints.parent} is in the way of the checkpoints")
-        if run.checkpoints.exists():
-            run.progress.note(f"Resuming from {run.checkpoints}")
+        run.checkpoints = _checkpoints(output, model, chosen, data, run)
     trained = chosen.follow(data, run)
-
-    pretraining = [run.pretraining, (data.teacher or {}).get("pretraining")]
-    card["pretraining"] = ", ".join(dict.fromkeys(filter(None, pretraining))) or None
-    card["data"]["sentences_used"] = run.sentences_used
-    card["run"] |= {"effort": job.effort, "seconds": round(time.monotonic() - job.started)}
-    card |= {
-        "labels": trained.labels,
-        "tags": trained.tags,
-        "stages": run.stages,
-        "history": run.history,
-    }
-    card["dev_f1"] = evaluate(trained, data.dev).unlabeled.f1 if data.dev else None
-    parser = Parser(trained, data.style, card)
+    parser = Parser(trained, data.style, _card(job, chosen, data, trained))
     if output is not None:
         parser.save(output, overwrite=job.overwrite)
-        run.discard_checkpoints()
+        run.checkpoints.discard()
     candidates = data.text[:50] or [tree.words for tree in data.dev or data.trees]
     example = min(candidates, key=lambda words: abs(len(words) - _EXAMPLE_LENGTH))
     run.progress.example(parser.parse(example[: trained.most_tokens]))
@@ -183,18 +188,54 @@ def self_train(
     return train(teacher=teacher, encoder=encoder, recipe=recipe, **options)
 
 
-def _planned_card(model: str, recipe: Recipe, data: Data, run: Run) -> dict[str, Any]:
-    """All that decides the result, which therefore also names the checkpoints."""
-    uses_int8 = bool(run.int8_levels) and model == "span" and recipe.name in ("default", "adapted")
-    return {
-        "model": model,
-        "recipe": recipe.name,
-        "settings": recipe.settings.model_dump(),
-        "data": data.describe(),
-        "teacher": data.teacher,
-        "run": {
+def _taught(
+    teacher: Parser, sources: Sources, dev: TreeSource | None, text: TextSource | None, run: Run
+) -> Data:
+    """The text, with the teacher's trees for it."""
+    if text is None:
+        raise FewparseError(
+            "a model can only teach with some plain sentences; give them with --text"
+        )
+    data = sources.read(None, dev, text, None, run.seed, teacher.tokenizer.style)
+    sentences = [words for words in data.text if len(words) <= _LONGEST_TAUGHT][:_MOST_TAUGHT]
+    run.progress.start("Parsing the text with the teacher", len(sentences))
+    predicted = teacher.model.parse(sentences, run.progress)
+    return replace(data, predicted=predicted, teacher=lineage(teacher.card["model"], teacher.card))
+
+
+def _checkpoints(output: PathLike, model: str, recipe: Recipe, data: Data, run: Run) -> Checkpoints:
+    """They are named by all that decides the result."""
+    hardware = [str(run.device), str(run.dtype), run.int8_levels]
+    key = digest([model, recipe.signature, json.dumps([data.describe(), run.seed, hardware])])
+    folder = Path(f"{Path(output).resolve()}.checkpoint") / key[:16]
+    if folder.parent.is_file():
+        raise FewparseError(f"{folder.parent} is in the way of the checkpoints")
+    if folder.exists():
+        run.progress.note(f"Resuming from {folder}")
+    return Checkpoints(folder)
+
+
+def _card(job: _Job, recipe: Recipe, data: Data, model: Model) -> Card:
+    run = job.run
+    pretraining = [run.pretraining, data.teacher["pretraining"] if data.teacher else None]
+    uses_int8 = any(isinstance(part, Int8Linear) for part in model.modules())
+    return Card(
+        model=model.kind,
+        recipe=recipe.name,
+        settings=recipe.settings.model_dump(),
+        data=data.describe() | {"sentences_used": run.sentences_used},
+        teacher=data.teacher,
+        run={
             "seed": run.seed,
             "device": str(run.device),
             "precision": str(run.dtype).removeprefix("torch.") + " with int8" * uses_int8,
+            "effort": job.effort,
+            "seconds": round(time.monotonic() - job.started),
         },
-    }
+        pretraining=", ".join(dict.fromkeys(filter(None, pretraining))) or None,
+        labels=list(model.labels),
+        tags=list(model.tags),
+        stages=run.stages,
+        history=run.history,
+        dev_f1=evaluate(model, data.dev).unlabeled.f1 if data.dev else None,
+    )

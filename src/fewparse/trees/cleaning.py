@@ -26,7 +26,7 @@ _DASH_MARKUP = re.compile(r"<dash/?>")
 
 
 @dataclass(frozen=True)
-class Conventions:
+class LeafStyle:
     """What a file's leaves mean, beyond Penn Treebank usage."""
 
     historical: bool = False
@@ -35,7 +35,7 @@ class Conventions:
     """Leaves are `word-lemma`."""
 
     @classmethod
-    def of(cls, sample: Sequence[RawTree]) -> Conventions:
+    def of(cls, sample: Sequence[RawTree]) -> LeafStyle:
         """Recognise the Penn historical corpora and their relatives."""
         leaves = [leaf for tree in sample for leaf in zip(tree.tags, tree.words, strict=False)]
         labels = {label for tree in sample for _, _, label in tree.brackets}
@@ -76,44 +76,40 @@ class Cleaner:
 
     def __init__(
         self,
-        conventions: Conventions,
+        style: LeafStyle,
         *,
         keep_function_tags: bool = False,
         keep_traces: bool = False,
     ) -> None:
-        self._conventions, self._keep_traces = conventions, keep_traces
+        self._style, self._keep_traces = style, keep_traces
         self._names = _Names(keep_function_tags=keep_function_tags, keep_indices=keep_traces)
         self._removed = ANNOTATION_NODES | (set() if keep_traces else {EMPTY_ELEMENT})
 
     def __call__(self, tree: RawTree) -> Tree:
         """Clean a tree. The result has no words if the tree was all annotation."""
-        words, brackets, tags = self._in_penn_style(tree) if self._conventions.historical else tree
+        words, brackets, tags = self._in_penn_style(tree) if self._style.historical else tree
         if keep := self._words_to_keep(len(words), brackets, tags):
             words, tags = list(compress(words, keep)), list(compress(tags, keep))
             brackets = spans_over_kept(brackets, keep)
         names = self._names
         inner = brackets[_count_wrappers(brackets, len(words), WRAPPERS) :]
         spans = [make_span((start, end, names[label])) for start, end, label in inner if label]
-        known_tags = None if _PLACEHOLDER_TAGS.issuperset(tags) else tuple(tags)
-        if spans and spans[0] == (0, len(words), PARTIAL):
-            marked = [Span(s, e, name * (name != MISSING_LABEL)) for s, e, name in spans[1:]]
-            return Tree(tuple(words), tuple(marked), known_tags, partial=True)
-        if spans and all(span.label == MISSING_LABEL for span in spans):
-            spans = [make_span((start, end, "")) for start, end, _ in spans]
-        return Tree(tuple(words), tuple(spans), known_tags)
+        partial = bool(spans) and spans[0] == (0, len(words), PARTIAL)
+        known_spans = _without_placeholders(spans[partial:], partial)
+        return Tree(tuple(words), known_spans, _known(tags), partial=partial)
 
     def of_tree(self, tree: Tree) -> Tree:
         """Clean a `Tree`, in which an empty label is no wrapper and probabilities must stay."""
         if keep := self._words_to_keep(len(tree), tree.spans, tree.tags or ()):
             tree = keep_words(tree, keep)
         first = _count_wrappers(tree.spans, len(tree), WRAPPERS - {""})
-        spans = tuple(
-            [
-                make_span((start, end, self._names[label]))
-                for start, end, label in tree.spans[first:]
-            ]
+        spans = [make_span((s, e, self._names[label])) for s, e, label in tree.spans[first:]]
+        return replace(
+            tree,
+            spans=_without_placeholders(spans, tree.partial),
+            tags=_known(tree.tags or ()),
+            probabilities=(tree.probabilities or ())[first:] or None,
         )
-        return replace(tree, spans=spans, probabilities=(tree.probabilities or ())[first:] or None)
 
     def _words_to_keep(
         self, length: int, brackets: Sequence[Bracket], tags: Sequence[str]
@@ -131,7 +127,7 @@ class Cleaner:
     def _in_penn_style(self, tree: RawTree) -> RawTree:
         has_splits = any(word[:1] == "$" and word[1:2].isalpha() for word in tree.words)
         leaves = [
-            _historical_leaf(tag, word, self._conventions.lemmas, has_splits)
+            _historical_leaf(tag, word, self._style.lemmas, has_splits)
             for tag, word in zip(tree.tags, tree.words, strict=True)
         ]
         words, tags = [leaf[0] for leaf in leaves], [leaf[1] for leaf in leaves]
@@ -142,12 +138,23 @@ class Cleaner:
         return RawTree(words, list(in_preorder([*tree.brackets, *empty])), tags)
 
 
-_TRACE_CLEANER = Cleaner(Conventions(), keep_function_tags=True)
+_TRACE_CLEANER = Cleaner(LeafStyle(), keep_function_tags=True)
 
 
 def without_traces(tree: Tree) -> Tree:
     """A tree that was read with its empty elements, as if it had been read without."""
     return _TRACE_CLEANER.of_tree(tree)
+
+
+def _known(tags: Sequence[str]) -> tuple[str, ...] | None:
+    return None if _PLACEHOLDER_TAGS.issuperset(tags) else tuple(tags)
+
+
+def _without_placeholders(spans: list[Span], partial: bool) -> tuple[Span, ...]:
+    """Among other labels in a complete tree, the placeholder is somebody's label."""
+    if partial or all(span.label == MISSING_LABEL for span in spans):
+        return tuple([make_span((s, e, name * (name != MISSING_LABEL))) for s, e, name in spans])
+    return tuple(spans)
 
 
 def _count_wrappers(brackets: Sequence[Bracket], length: int, wrappers: frozenset[str]) -> int:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple, cast
 
-from fewparse.errors import AmbiguousNotationError, FewparseError, InputError
+from fewparse.errors import AmbiguousNotationError, InputError, check_choice
 from fewparse.files import PathLike, find_files, read_lines, source_name
 from fewparse.trees.brackets import NOTATIONS, BracketReader
-from fewparse.trees.cleaning import Cleaner, Conventions
+from fewparse.trees.cleaning import Cleaner, LeafStyle
 from fewparse.trees.detection import detect_notation
 from fewparse.trees.jsonl import is_blank_or_comment, read_rows
 from fewparse.trees.nltk_trees import as_tree, is_nltk
@@ -56,9 +56,8 @@ class TreeReader:
     """Whatever does not ask for partial trees would take them for flat ones."""
 
     def __post_init__(self) -> None:
-        if self.notation is not None and self.notation not in NOTATION_NAMES:
-            choices = ", ".join(NOTATION_NAMES)
-            raise FewparseError(f"unknown notation {self.notation!r}; choose from {choices}")
+        if self.notation is not None:
+            check_choice("notation", self.notation, NOTATION_NAMES)
 
     def locate(self, sources: TreeSource, name: str = "<trees>") -> Iterator[Located]:
         """Stream trees with their places. `Tree` objects pass through, counted under `name`."""
@@ -100,13 +99,13 @@ class TreeReader:
             if tree.words:
                 yield Located(tree, source, number)
 
-    def _cleaner(self, conventions: Conventions) -> Cleaner:
+    def _cleaner(self, style: LeafStyle) -> Cleaner:
         return Cleaner(
-            conventions, keep_function_tags=self.keep_function_tags, keep_traces=self.keep_traces
+            style, keep_function_tags=self.keep_function_tags, keep_traces=self.keep_traces
         )
 
     def _read_rows(self, lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:
-        cleaner = self._cleaner(Conventions())
+        cleaner = self._cleaner(LeafStyle())
         return ((number, cleaner.of_tree(tree)) for number, tree in read_rows(lines, source))
 
     def _choose_notation(self, records: list[Record], source: str) -> str:
@@ -158,8 +157,8 @@ class TreeReader:
             )
             return
         sample = list(islice(written, _CONVENTION_SAMPLE))
-        clean = self._cleaner(Conventions.of([tree for line, tree in sample if line not in marked]))
-        plain = self._cleaner(Conventions())
+        clean = self._cleaner(LeafStyle.of([tree for line, tree in sample if line not in marked]))
+        plain = self._cleaner(LeafStyle())
         for number, tree in chain(sample, written):
             yield number, clean(tree) if tree.tags else plain(tree)
 

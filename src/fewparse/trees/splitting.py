@@ -9,11 +9,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from fewparse.errors import FewparseError
-from fewparse.files import PathLike
+from fewparse.files import PathLike, find_files, refuse_overwriting
+from fewparse.trees.cleaning import without_traces
+from fewparse.trees.reading import TreeReader
+from fewparse.trees.writing import write_trees
 
 Item = TypeVar("Item")
 
 WSJ_SECTIONS = {"train": range(2, 22), "dev": range(22, 23), "test": range(23, 24)}
+_USUAL_SIZES = {"train": 0.8, "dev": 0.1, "test": 0.1}
 _WSJ_FILE = re.compile(r"wsj_(\d\d)\d\d\.(mrg|parse)$", re.IGNORECASE)
 
 
@@ -46,6 +50,54 @@ def split(
     if left := order[round(taken) :]:
         parts[rest] = parts.get(rest, []) + left
     return parts
+
+
+def split_files(
+    files: PathLike | Sequence[PathLike],
+    output: PathLike,
+    sizes: Mapping[str, float] | None = None,
+    *,
+    seed: int | None = None,
+    sections: Sequence[str] = (),
+    to: str = "ptb",
+    notation: str | None = None,
+    encoding: str = "utf-8",
+    overwrite: bool = False,
+) -> dict[str, int]:
+    """Write each part to the folder `output` as NAME.trees and NAME.txt, and count its trees.
+
+    The parts are WSJ `sections`, or have `sizes` as for `split`: by default 80%, 10% and 10%.
+    """
+    paths, folder = find_files(files), Path(output)
+    reader = TreeReader(
+        notation, encoding, keep_function_tags=True, keep_traces=True, allow_partial=True
+    )
+    if sections and (sizes or seed is not None):
+        raise FewparseError("WSJ sections take no sizes or seed; split a section in a second step")
+    if sections:
+        parts = {
+            name: list(reader.stream(wsj_files(paths, wsj_sections(name)))) for name in sections
+        }
+    else:
+        sizes = sizes or _USUAL_SIZES
+        rest = "rest" if "train" in sizes else "train"
+        parts = split(list(reader.stream(paths)), sizes, seed=seed, rest=rest)
+        for name in {*_USUAL_SIZES, "rest"} - {*parts}:
+            if (folder / f"{name}.trees").exists():
+                raise FewparseError(
+                    f"{folder / name}.trees could overlap the new parts; "
+                    "remove it or choose another folder"
+                )
+    for target in (folder / f"{name}.{kind}" for name in parts for kind in ("trees", "txt")):
+        refuse_overwriting(target, paths)
+        if target.exists() and not overwrite:
+            raise FewparseError(f"{target} exists; choose another folder, or pass --overwrite")
+    for name, trees in parts.items():
+        # Only Penn notation tells a trace from a word.
+        plain = [without_traces(tree) for tree in trees]
+        write_trees(trees if to in ("ptb", "indented") else plain, folder / f"{name}.trees", to=to)
+        write_trees(plain, folder / f"{name}.txt", to="text")
+    return {name: len(trees) for name, trees in parts.items()}
 
 
 def wsj_files(files: Sequence[PathLike], sections: Sequence[int]) -> list[PathLike]:

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from fewparse.errors import FewparseError
+from fewparse.errors import FewparseError, check_choice
 from fewparse.files import PathLike, open_output
 from fewparse.trees.jsonl import to_row
 from fewparse.trees.nltk_trees import as_tree
@@ -123,9 +123,9 @@ _ALIASES = {"penn": "ptb", "square-tags": "square"}
 
 def formatter(to: str) -> Callable[[Tree], str]:
     """The function that writes a tree as `to`. A tree without words is a blank line."""
-    write = FORMATS.get(_ALIASES.get(to, to))
-    if write is None:
-        raise FewparseError(f"unknown format {to!r}; choose from {', '.join(FORMATS)}")
+    name = _ALIASES.get(to, to)
+    check_choice("format", name, FORMATS)
+    write = FORMATS[name]
     if to == "jsonl":
         return write
 

@@ -11,12 +11,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewparse.layers.dropout import Dropout, keep_mask
-from fewparse.layers.learner import Network, Words
+from fewparse.layers.learner import Network
 from fewparse.layers.sequences import select
 from fewparse.layers.shared_linear import SharedLinear
 from fewparse.models.induction.base import RunningTextSettings
 from fewparse.models.induction.distances import DistanceModel, DistanceSettings
 from fewparse.settings import Fraction
+from fewparse.text.sentences import Words
 from fewparse.text.vocabulary import Vocabulary
 
 CHUNK = 10

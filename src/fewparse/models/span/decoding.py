@@ -7,14 +7,17 @@ from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fewparse import charts
+from fewparse.trees.symbols import MISSING_TAG
 from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Tree, make_span
 
 # A float32 marginal says nothing beyond this.
 _SUREST = 1e-6
+
+_Tags = tuple[str, ...] | None
 
 
 class Scored(NamedTuple):
@@ -26,11 +29,17 @@ class Scored(NamedTuple):
     tags: list[tuple[str, ...]] | None
 
 
-def constraint_mask(trees: Sequence[Tree], shape: Sequence[int], *, rooted: bool) -> charts.Mask:
-    """Require each tree's spans, and if `rooted` one over the sentence, unless that is forbidden."""
+def root_mask(lengths: ArrayLike, shape: Sequence[int], *, rooted: bool) -> charts.Mask:
+    """If `rooted`, require a span over each sentence."""
     mask = np.zeros(shape, np.int8)
     if rooted:
-        mask[np.arange(len(trees)), 0, [len(tree.words) for tree in trees]] = charts.REQUIRED
+        mask[np.arange(shape[0]), 0, np.asarray(lengths)] = charts.REQUIRED
+    return mask
+
+
+def constraint_mask(trees: Sequence[Tree], shape: Sequence[int], *, rooted: bool) -> charts.Mask:
+    """Require each tree's spans, and if `rooted` one over the sentence, unless that is forbidden."""
+    mask = root_mask([len(tree.words) for tree in trees], shape, rooted=rooted)
     for number, tree in enumerate(trees):
         for start, end, _ in tree.spans:
             mask[number, start, end] = charts.REQUIRED
@@ -74,8 +83,15 @@ def assemble(
         Tree(
             tree.words,
             spans[first:last],
-            tree.tags or (tags[number] if tags else None),
+            _merged(tree.tags, tags[number] if tags else None),
             None if values is None else values[first:last],
         )
         for number, (tree, (first, last)) in enumerate(zip(given, bounds, strict=True))
     ]
+
+
+def _merged(given: _Tags, predicted: _Tags) -> _Tags:
+    if not (given and predicted):
+        return given or predicted
+    pairs = zip(given, predicted, strict=True)
+    return tuple(guess if own == MISSING_TAG else own for own, guess in pairs)

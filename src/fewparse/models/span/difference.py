@@ -17,7 +17,7 @@ class DifferenceScorer(nn.Module):
     W1 is linear, so it is applied once for each word and not for each span.
     """
 
-    def __init__(self, width: int, labels: int, dropout: float) -> None:
+    def __init__(self, width: int, labels: int) -> None:
         super().__init__()
         self.project, self.norm = nn.Linear(width, _WIDTH), nn.LayerNorm(_WIDTH)
         self.phrase, self.label = nn.Linear(_WIDTH, 1), nn.Linear(_WIDTH, labels)

@@ -1,7 +1,7 @@
 """Losses over whole trees. Each is summed over the batch.
 
 `scores` are `[batch, start, end]`. `gold` has a row (sentence, start, end) for each gold span,
-`logits` that span's label logits, and `labels` its label, or `UNKNOWN`.
+`logits` that span's label logits, and `labels` its label, or `IGNORED`.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from fewparse import charts
 
-UNKNOWN = -100
+IGNORED = -100
 
 
 def crf_loss(
@@ -40,7 +40,7 @@ def crf_loss(
         right = _log_partition(raised, lengths, agreeing)
     brackets = _log_partition(raised, lengths, None) - right
     return brackets + functional.cross_entropy(
-        logits, labels, ignore_index=UNKNOWN, reduction="sum"
+        logits, labels, ignore_index=IGNORED, reduction="sum"
     )
 
 
@@ -61,7 +61,7 @@ def margin_loss(
     """
     where = tuple(gold.T)
     is_wrong = (torch.arange(logits.shape[1], device=labels.device) != labels[:, None]) & (
-        labels != UNKNOWN
+        labels != IGNORED
     )[:, None]
     labeled = scores[where][:, None] + logits - logits.amax(1, keepdim=True)
     gold_scores = labeled.masked_fill(is_wrong, -torch.inf).amax(1)

@@ -15,12 +15,12 @@ from fewparse import charts
 from fewparse.encoders import encoder_class
 from fewparse.encoders.base import Encoder
 from fewparse.layers.dropout import Dropout
-from fewparse.layers.learner import Words
 from fewparse.models.base import Model
 from fewparse.models.span.biaffine import BiaffineScorer
-from fewparse.models.span.decoding import Scored, assemble, calibrated, constraint_mask
+from fewparse.models.span.decoding import Scored, assemble, calibrated, constraint_mask, root_mask
 from fewparse.models.span.difference import DifferenceScorer
-from fewparse.models.span.losses import UNKNOWN, crf_loss, margin_loss
+from fewparse.models.span.losses import IGNORED, crf_loss, margin_loss
+from fewparse.text.sentences import Words
 from fewparse.trees.symbols import MISSING_TAG
 from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Tree
@@ -42,6 +42,8 @@ class SpanConfig:
     loss: Loss = "crf"
     threshold: float = 0.35
     """A CRF keeps the compatible spans whose probabilities exceed this by the most."""
+    cost: float = 1.0
+    """The margin by which a CRF must prefer each right span to a wrong one, while it learns."""
     dropout: float = 0.35
     scorer: Literal["biaffine", "difference"] = "biaffine"
     scorer_width: int = 256
@@ -84,7 +86,7 @@ class SpanModel(Model):
         self.scorer: BiaffineScorer | DifferenceScorer = (
             BiaffineScorer(*sizes, config.dropout, config.scorer_width)
             if config.scorer == "biaffine"
-            else DifferenceScorer(*sizes, config.dropout)
+            else DifferenceScorer(*sizes)
         )
         self.tagger = nn.Linear(encoder.width, len(config.tags)) if config.tags else None
         self.dropout = Dropout(config.dropout)
@@ -110,36 +112,36 @@ class SpanModel(Model):
 
     def forward(self, sentences: Sequence[Words]) -> tuple[Tensor, Tensor, Any, Tensor]:
         """Span scores, sentence lengths, features for labelling, and word vectors."""
-        words = self.dropout(self.encoder(sentences))
+        words, own_scores = self.encoder.with_span_scores(sentences)
+        words = self.dropout(words)
         lengths = torch.tensor([len(sentence) for sentence in sentences], device=words.device)
         scores, features = self.scorer(words, lengths, self.encoder.dtype)
-        return scores, lengths, features, words
+        return scores if own_scores is None else scores + own_scores, lengths, features, words
 
     def loss(self, trees: Sequence[Tree]) -> Tensor:
         scores, lengths, features, words = self([tree.words for tree in trees])
         rows = [
-            (number, start, end, self._chain_ids.get(chain, UNKNOWN))
+            (number, start, end, self._chain_ids.get(chain, IGNORED))
             for number, tree in enumerate(trees)
             for (start, end), chain in chains(tree).items()
         ]
         gold = lengths.new_tensor(rows).reshape(-1, 4)
         logits = self.scorer.label_logits(features, gold[:, :3])
         if self.config.loss == "crf":
-            total = crf_loss(
-                scores, lengths, gold[:, :3], logits, gold[:, 3], self._open_spans(trees, scores)
-            )
+            agreeing, cost = self._open_spans(trees, scores), self.config.cost
+            total = crf_loss(scores, lengths, gold[:, :3], logits, gold[:, 3], agreeing, cost)
         else:
             total = margin_loss(scores, lengths, gold[:, :3], logits, gold[:, 3])
         if self.tagger is not None:
-            tags = np.full(words.shape[:2], UNKNOWN)
+            tags = np.full(words.shape[:2], IGNORED)
             for row, tree in zip(tags, trees, strict=True):
                 row[: len(tree.tags or ())] = [
-                    self._tag_ids.get(tag, UNKNOWN) for tag in tree.tags or ()
+                    self._tag_ids.get(tag, IGNORED) for tag in tree.tags or ()
                 ]
             total = total + _TAG_WEIGHT * functional.cross_entropy(
                 self.tagger(words).flatten(0, 1),
                 lengths.new_tensor(tags).flatten(),
-                ignore_index=UNKNOWN,
+                ignore_index=IGNORED,
                 reduction="sum",
             )
         mean: Tensor = total / lengths.sum()
@@ -154,7 +156,7 @@ class SpanModel(Model):
         return np.where(is_complete & (mask == charts.FREE), charts.FORBIDDEN, mask).astype(np.int8)
 
     def predict(self, sentences: Sequence[Words]) -> list[Tree]:
-        return self.decode(self.score(sentences), [Tree(tuple(words)) for words in sentences])
+        return self.decode(self.score(sentences), [Tree(words) for words in sentences])
 
     def complete(self, trees: Sequence[Tree]) -> list[Tree]:
         return self.decode(self.score([tree.words for tree in trees]), trees)
@@ -170,16 +172,16 @@ class SpanModel(Model):
             ]
         return Scored(scores.numpy(force=True), lengths.numpy(force=True), features, tags)
 
-    def span_probabilities(self, scored: Scored, given: Sequence[Tree]) -> charts.Scores:
-        """The uncalibrated probability of every span, among the trees that agree with `given`."""
-        mask = constraint_mask(given, scored.chart.shape, rooted=self.config.rooted)
+    def span_probabilities(self, scored: Scored) -> charts.Scores:
+        """The uncalibrated probability of every span."""
+        mask = root_mask(scored.lengths, scored.chart.shape, rooted=self.config.rooted)
         return charts.marginals(scored.chart, scored.lengths, mask)[1]
 
     def decode(self, scored: Scored, given: Sequence[Tree]) -> list[Tree]:
         """The best trees that have the spans of `given`, and none that it forbids."""
         config, sizes = self.config, scored.lengths
         mask = constraint_mask(given, scored.chart.shape, rooted=config.rooted)
-        marginals = self.span_probabilities(scored, given) if config.loss == "crf" else None
+        marginals = charts.marginals(scored.chart, sizes, mask)[1] if config.loss == "crf" else None
         gains = scored.chart if marginals is None else marginals - config.threshold
         chosen = charts.preorder(charts.best_trees(gains, sizes, mask))
         logits = self.scorer.label_logits(scored.features, torch.from_numpy(chosen).to(self.device))

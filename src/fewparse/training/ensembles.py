@@ -1,4 +1,4 @@
-"""Tree averaging (Shayegh et al. 2024): the binary tree that agrees most with several systems."""
+"""One tree from several systems' trees of a sentence."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from fewparse import charts
 from fewparse.errors import FewparseError
 from fewparse.scoring.alignment import align
 from fewparse.trees.reading import TreeReader, TreeSource
+from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Span, Tree
 
 
@@ -17,7 +18,7 @@ def ensemble(systems: Sequence[TreeSource]) -> Iterator[Tree]:
     """Yield, for each sentence, the binary tree with the highest mean F1 against the systems' trees.
 
     All must have the first system's words, or those without punctuation. A span's `probability` is
-    the share of systems that have it.
+    the share of systems that have it. This is tree averaging (Shayegh et al. 2024).
     """
     if len(systems) < 2:
         raise FewparseError("an ensemble needs the trees of at least two systems")
@@ -47,4 +48,23 @@ def _average(words: tuple[str, ...], trees: Sequence[Tree]) -> Tree:
     kept = tuple(Span(start, end) for start, end in chosen if end - start > 1 or length == 1)
     return Tree(
         words, kept, None, tuple(float(holders[0, start, end]) / count for start, end, _ in kept)
+    )
+
+
+def pool(trees: Sequence[Tree], threshold: float) -> Tree:
+    """One tree from several parsers' trees of a sentence, by the mean probability of each span."""
+    first = trees[0]
+    means = np.zeros((1, len(first) + 1, len(first) + 1), np.float32)
+    labels: dict[tuple[int, int], tuple[str, ...]] = {}
+    for tree in reversed(trees):
+        labels |= chains(tree)
+        values = tree.probabilities or [1.0] * len(tree.spans)
+        for extent, value in {
+            span[:2]: value for span, value in zip(tree.spans, values, strict=True)
+        }.items():
+            means[0][extent] += value / len(trees)
+    chosen = charts.preorder(charts.best_trees(means - threshold, [len(first)]))[:, 1:].tolist()
+    spans = tuple(Span(start, end, name) for start, end in chosen for name in labels[start, end])
+    return Tree(
+        first.words, spans, first.tags, tuple(min(1.0, float(means[0][span[:2]])) for span in spans)
     )

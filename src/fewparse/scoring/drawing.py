@@ -8,7 +8,7 @@ from itertools import islice
 
 from rich.console import Console
 
-from fewparse.errors import FewparseError
+from fewparse.errors import check_choice
 from fewparse.scoring.alignment import align
 from fewparse.scoring.differences import worst_first
 from fewparse.trees.drawing.figure import Figure
@@ -33,8 +33,7 @@ def draw(
 
     With `gold`, each tree follows its gold tree, differences are marked, and the worst come first.
     """
-    if to not in PICTURE_FORMATS:
-        raise FewparseError(f"unknown format {to!r}; choose from {', '.join(PICTURE_FORMATS)}")
+    check_choice("format", to, PICTURE_FORMATS)
     reader = TreeReader(allow_partial=gold is None)
     groups: Iterable[Sequence[Figure]]
     if gold is None:

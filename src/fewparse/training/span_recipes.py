@@ -14,6 +14,7 @@ from fewparse.settings import Fraction, Share
 from fewparse.text.english import is_english
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.training.data import Data
+from fewparse.training.ensembles import pool
 from fewparse.training.few_shot import (
     FewShotSettings,
     growth,
@@ -22,7 +23,7 @@ from fewparse.training.few_shot import (
     usable_text,
 )
 from fewparse.training.run import Run
-from fewparse.training.self_training import label, most_confident, pool
+from fewparse.training.self_training import label, most_confident
 from fewparse.training.text_only import train_language_model
 
 ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
@@ -30,6 +31,7 @@ ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "FacebookAI/roberta-base", "FacebookAI/x
 
 class PretrainedSettings(FewShotSettings):
     adapter_rank: PositiveInt = 16
+    attention_cuts: bool = True
     layer_share: Annotated[float, Field(ge=0.1, le=1)] = 0.9
     """The top layer serves the pretraining task, and adds nothing to a parser but time."""
 
@@ -39,6 +41,7 @@ class ScratchSettings(FewShotSettings):
     vocabulary_size: PositiveInt = 8_000
     language_model_width: PositiveInt = 256
     language_model_epochs: NonNegativeFloat = 10
+    cost: NonNegativeFloat = 1
     dropout: Fraction = 0.6
     steps: PositiveInt = 1_000
     batch_size: PositiveInt = 300
@@ -55,7 +58,7 @@ class ScratchSettings(FewShotSettings):
 PRETRAINED_EFFORTS = {
     "quick": {"steps": 180, "rounds": 1, "round_sentences": 700, "round_steps": 280},
     "standard": {},
-    "thorough": {"steps": 400, "rounds": 10, "round_sentences": 5_000, "round_steps": 1_500},
+    "thorough": {"steps": 600, "rounds": 8, "round_sentences": 4_000, "round_steps": 1_300},
 }
 SCRATCH_EFFORTS = {
     "quick": {
@@ -81,7 +84,9 @@ def train_from_pretrained(
         sample = [tree.words for tree in data.trees] + data.text[:1000]
         name = ENGLISH_ENCODER if is_english(sample) else MULTILINGUAL_ENCODER
     run.progress.note(f"Loading the encoder {name} (downloaded on first use)")
-    encoder = PretrainedEncoder(*hub.fetch(name, run.dtype, settings.layer_share))
+    encoder = PretrainedEncoder(
+        *hub.fetch(name, run.dtype, settings.layer_share), cuts=settings.attention_cuts
+    )
     encoder.use_int8(run.int8_levels)
     run.pretraining = name
     return _adapt_and_train(encoder, settings, data, run, None)
@@ -92,7 +97,7 @@ def train_further(earlier: SpanModel, settings: FewShotSettings, data: Data, run
     if isinstance(earlier.encoder, PretrainedEncoder) and isinstance(settings, PretrainedSettings):
         return _adapt_and_train(earlier.encoder, settings, data, run, earlier)
     run.seed_torch("initial weights")
-    return train_few_shot(data, settings, earlier.encoder, run, earlier)
+    return train_few_shot(data, settings, earlier.encoder, run, earlier).model
 
 
 def _adapt_and_train(
@@ -104,8 +109,7 @@ def _adapt_and_train(
 ) -> SpanModel:
     run.seed_torch("initial weights")
     encoder.adapt(settings.adapter_rank)
-    model = train_few_shot(data, settings, encoder, run, earlier)
-    rounds = settings.rounds * bool(usable_text(data)) + bool(data.predicted)
+    model, rounds = train_few_shot(data, settings, encoder, run, earlier)
     model.config = replace(model.config, calibration=calibration(growth(data), rounds))
     return model
 
@@ -141,4 +145,4 @@ def train_from_scratch(settings: ScratchSettings, data: Data, run: Run) -> SpanM
         pooled = [pool(trees, settings.threshold) for trees in zip(*parses, strict=True)]
         data = replace(data, predicted=most_confident(pooled, settings.keep))
         run.stages.append(f"{settings.teachers} teachers on the trees")
-    return train_few_shot(data, settings, new_encoder("initial weights"), run)
+    return train_few_shot(data, settings, new_encoder("initial weights"), run).model

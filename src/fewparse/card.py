@@ -1,0 +1,69 @@
+"""The model card: what a model predicts, and all that it learned from."""
+
+from __future__ import annotations
+
+from typing import Any, TypedDict
+
+PARENT = "an earlier model"
+
+
+class Lineage(TypedDict):
+    """What a teacher, or a model that is being adapted, learned from."""
+
+    name: str
+    labeled_trees: int
+    pretraining: str | None
+    complete: bool
+    """False if predictions of unknown origin lie somewhere behind it."""
+
+
+class Card(TypedDict):
+    """As `fewparse info --json` prints it."""
+
+    model: str
+    recipe: str
+    settings: dict[str, Any]
+    data: dict[str, Any]
+    teacher: Lineage | None
+    run: dict[str, Any]
+    pretraining: str | None
+    labels: list[str]
+    tags: list[str]
+    stages: list[str]
+    history: dict[str, list[dict[str, float]]]
+    dev_f1: float | None
+
+
+def lineage(name: str, card: Card) -> Lineage:
+    """What a model passes on to one that learns from it."""
+    return Lineage(
+        name=name,
+        labeled_trees=card["data"]["labeled_trees"],
+        pretraining=card["pretraining"],
+        complete=card["teacher"] is None or card["teacher"]["complete"],
+    )
+
+
+def summary(card: Card) -> str:
+    """A card in a few lines."""
+    data = card["data"]
+    trees = f"{data['labeled_trees']:,} ({data['training_trees']:,} for training, {data['dev_trees']:,} dev)"
+    rows = {
+        "model": f"{card['model']}, {card['recipe']} recipe",
+        "outside pretraining": card["pretraining"] or "none",
+        "labelled trees used": trees,
+        "plain sentences used": f"{data['sentences_used']:,} of {data['sentences']:,} given",
+        "labels": " ".join(card["labels"]) or "none (plain brackets)",
+        "tags": " ".join(card["tags"]) or "none",
+        "training": "; ".join(card["stages"]),
+        "run": ", ".join(f"{key} {value}" for key, value in card["run"].items()),
+    }
+    if teacher := card["teacher"]:
+        known = f"which used {teacher['labeled_trees']:,} of those trees"
+        unknown = "whose own trees and pretraining are unknown, and not counted above"
+        rows["adapted from" if teacher["name"] == PARENT else "teacher"] = (
+            f"{teacher['name']}, {known if teacher['complete'] else unknown}"
+        )
+    if card["dev_f1"] is not None:
+        rows["dev F1, unlabeled"] = f"{card['dev_f1']:.2f}"
+    return "\n".join(f"{name:<21} {value}" for name, value in rows.items())

@@ -1,0 +1,99 @@
+"""Parsing on a Dask cluster. Everything travels by message, so no disk is shared."""
+
+from __future__ import annotations
+
+import threading
+import uuid
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from fewparse import storage
+from fewparse.dask_client import connect
+from fewparse.errors import FewparseError
+from fewparse.files import PathLike
+from fewparse.parser import Parser, load
+from fewparse.progress import Progress
+from fewparse.trees.tree import Tree
+
+if TYPE_CHECKING:
+    from distributed import Worker
+
+_WINDOWS_FOR_A_THREAD = 2
+
+
+def _model_plugin(files: dict[str, bytes], options: dict[str, Any]) -> Any:
+    """Dask sets a plugin up on each worker, also on those that join later."""
+    from distributed import WorkerPlugin
+
+    class Model(WorkerPlugin):
+        name = f"fewparse-{uuid.uuid4().hex}"
+
+        def setup(self, worker: Worker) -> None:
+            self._scratch, self._lock = worker.local_directory, threading.Lock()
+            self._parser: Parser | None = None
+
+        def parser(self) -> Parser:
+            """Loaded by the first task, since Dask only logs a late worker's error in `setup`."""
+            with self._lock:
+                if self._parser is None:
+                    with TemporaryDirectory(dir=self._scratch) as folder:
+                        for name, content in files.items():
+                            Path(folder, name).write_bytes(content)
+                        self._parser = load(folder, **options)
+                return self._parser
+
+    return Model()
+
+
+def _parse_here(plugin: str, group: list[Tree], batch_size: int | None) -> list[Tree]:
+    from distributed import get_worker
+
+    model: Any = get_worker().plugins[plugin]
+    return list(model.parser().pipe(group, batch_size=batch_size))
+
+
+class _ClusterParser(Parser):
+    def __init__(self, address: str, path: PathLike, options: dict[str, Any]) -> None:
+        local = load(path, **options | {"device": "cpu"})
+        super().__init__(local.model, local.tokenizer.style, local.card)
+        self._address, self._path, self._options = address, storage.locate(path), options
+
+    def _parse_groups(
+        self, groups: Iterable[list[Tree]], batch_size: int | None, progress: Progress
+    ) -> Iterator[list[Tree]]:
+        with connect(self._address, progress) as client:
+            from distributed import KilledWorker
+
+            files = {name: (self._path / name).read_bytes() for name in storage.FILES}
+            plugin = _model_plugin(files, self._options)
+            executor = client.get_executor(pure=False)
+            running: deque[Any] = deque()
+
+            def finish_all_but(count: int) -> Iterator[list[Tree]]:
+                while len(running) > count:
+                    try:
+                        trees = running.popleft().result()
+                    except (CancelledError, KilledWorker) as error:
+                        raise FewparseError(f"the cluster failed: {error!r}") from None
+                    progress.advance(len(trees))
+                    yield trees
+
+            try:
+                client.register_plugin(plugin)
+                for group in groups:
+                    running.append(executor.submit(_parse_here, plugin.name, group, batch_size))
+                    threads = max(1, sum(client.nthreads().values()))
+                    yield from finish_all_but(_WINDOWS_FOR_A_THREAD * threads)
+                yield from finish_all_but(0)
+            finally:
+                if client.status == "running":
+                    client.unregister_worker_plugin(plugin.name)
+
+
+def load_on_cluster(scheduler: str, path: PathLike, **options: Any) -> Parser:
+    """Like `load`, but each call of `pipe` sends the model and the sentences to Dask's workers."""
+    return _ClusterParser(scheduler, path, options)
