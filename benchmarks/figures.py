@@ -23,6 +23,13 @@ from fewparse.experiments.tables import Table, budget_table, markdown, mean_and_
 
 ROOT = Path(__file__).resolve().parents[1]
 CORPORA = {"masc": "MASC", "craft": "CRAFT", "gum": "GUM", "icepahc": "IcePaHC", "keyaki": "Keyaki"}
+ABLATIONS = {
+    "": "Whole",
+    "attention_cuts=false": "No attention across span edges",
+    "substitution=0": "No subtree substitution",
+    "rounds=0": "No self-training",
+    "cost=0": "No margin in the loss",
+}
 PAPER_TABLE_1 = {
     "PRPN": (42.4, 44.6, 44.7, 44.9),
     "DIORA": (46.6, 47.7, 47.6, 48.0),
@@ -98,8 +105,18 @@ def learned_table(name):
     return budget_table(results)
 
 
-def accuracy_table():
+def runs_on_test(*, pretrained):
     runs = [row for row in measured("accuracy") if row["split"] == "test"]
+    runs = [row for row in runs if row["brackets_only"] != pretrained]
+    return sorted(grouped(runs, "options", "no_text", "corpus", "trees").items())
+
+
+def minutes(rows, threads):
+    seconds = [row["seconds"] for row in rows if row["threads"] == threads]
+    return f"{fmean(seconds) / 60:.1f}" if seconds else ""
+
+
+def accuracy_table():
     lines = [
         [
             CORPORA[corpus],
@@ -108,33 +125,41 @@ def accuracy_table():
             str(len(rows)),
             spread(rows, "unlabeled"),
             spread(rows, "labeled"),
-            f"{fmean(row['seconds'] for row in rows) / 60:.1f}",
+            f"{fmean(row['calibration_error'] for row in rows):.3f}",
+            minutes(rows, 1),
             f"{max(row['peak_mb'] for row in rows) / 1000:.1f}",
         ]
-        for (options, no_text, corpus, trees), rows in sorted(
-            grouped(runs, "options", "no_text", "corpus", "trees").items()
-        )
+        for (options, no_text, corpus, trees), rows in runs_on_test(pretrained=True)
     ]
-    header = ["Corpus", "Options", "Trees", "Seeds", "Unlabeled F1", "Labelled F1", "Minutes", "GB"]
-    return Table(header, lines, text_columns=2)
+    header = ["Corpus", "Options", "Trees", "Seeds", "Unlabeled F1", "Labelled F1", "ECE"]
+    return Table([*header, "Minutes", "GB"], lines, text_columns=2)
 
 
-def calibration_table():
-    runs = [row for row in measured("accuracy") if row["split"] == "test"]
+def unpretrained_table():
+    lines = [
+        [options, f"{trees:,}", spread(rows, "unlabeled"), minutes(rows, 1)]
+        for (options, _, _, trees), rows in runs_on_test(pretrained=False)
+    ]
+    return Table(["Options", "Trees", "Unlabeled F1", "Minutes"], lines)
+
+
+def ablation_table():
+    runs = [row for row in measured("accuracy") if row["split"] == "dev"]
+    corpora, found = sorted({row["corpus"] for row in runs}), grouped(runs, "corpus", "options")
     lines = [
         [
-            CORPORA[corpus],
-            (options or "none") + ", no text" * no_text,
-            f"{trees:,}",
-            f"{fmean(row['calibration_error'] for row in rows):.3f}",
+            name,
+            setting,
+            *(
+                spread(
+                    found[corpus, "--effort quick" + (setting and f" --set {setting}")], "unlabeled"
+                )
+                for corpus in corpora
+            ),
         ]
-        for (options, no_text, corpus, trees), rows in sorted(
-            grouped(runs, "options", "no_text", "corpus", "trees").items()
-        )
+        for setting, name in ABLATIONS.items()
     ]
-    return Table(
-        ["Corpus", "Options", "Trees", "Expected calibration error"], lines, text_columns=2
-    )
+    return Table(["Recipe", "Setting", *map(CORPORA.get, corpora)], lines, text_columns=2)
 
 
 def estimates_table():
@@ -235,8 +260,33 @@ def commands():
         ]
         listed = textwrap.fill(f"Options: {', '.join(options)}.", 100, break_on_hyphens=False)
         example = " ".join(example.split()).removeprefix("Example: ")
-        sections.append(f"### {name}\n\n{summary}\n\n    {example}\n\n{listed}")
+        sections.append(
+            f"### {name}\n\n{summary}\n\n    {example}" + f"\n\n{listed}" * bool(options)
+        )
     return "\n\n".join(sections)
+
+
+def trees_plot():
+    figure = Figure(figsize=(6.5, 4))
+    axes = figure.subplots()
+    runs = [
+        row for row in measured("accuracy") if (row["corpus"], row["split"]) == ("masc", "test")
+    ]
+    for options in ("", "--encoder scratch --effort quick"):
+        points = sorted(
+            grouped([row for row in runs if row["options"] == options], "trees").items()
+        )
+        scores = [[row["unlabeled"] for row in rows] for _, rows in points]
+        deviations = [stdev(values) if values[1:] else 0 for values in scores]
+        trees, label = [count for (count,), _ in points], options or "default, with RoBERTa"
+        plots.draw_band(axes, trees, list(map(fmean, scores)), deviations, label=label)
+    paper = [row for row in study("masc").systems if row.name == "Few-shot + SUB + ST"]
+    columns = zip(*((row.labeled_trees, row.f1, row.deviation) for row in paper), strict=True)
+    plots.draw_band(axes, *columns, label="the paper's recipe, scaled down")
+    axes.set(xscale="log", xlabel="labelled trees", ylabel="unlabeled F1 on MASC")
+    axes.set_xticks([15, 55, 1700], ["15", "55", "1,700"])
+    axes.legend(loc="lower right")
+    return figure
 
 
 def simulation_plot():
@@ -277,7 +327,8 @@ TABLES = {
     "vocabulary": lambda: learned_table("masc-vocabulary"),
     "keyaki": lambda: learned_table("keyaki"),
     "accuracy": accuracy_table,
-    "calibration": calibration_table,
+    "unpretrained": unpretrained_table,
+    "ablation": ablation_table,
     "estimates": estimates_table,
     "simulation": simulation_table,
     "parsing": parsing_table,
@@ -299,7 +350,7 @@ for page in ROOT.glob("docs/*.md"):
         page.write_text(new, "utf-8")
 if not is_check:
     with plots.plot_style():
-        pictures = {"simulation": simulation_plot(), "speed": speed_plot()}
+        pictures = {"simulation": simulation_plot(), "speed": speed_plot(), "trees": trees_plot()}
         drawn = {name: plots.to_svg(figure) for name, figure in pictures.items()}
     for name, svg in (drawn | {"study": plots.budget_plot(study("masc"))}).items():
         (ROOT / f"docs/{name}.svg").write_text(svg, "utf-8")

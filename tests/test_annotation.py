@@ -1,4 +1,5 @@
 import sqlite3
+import weakref
 from contextlib import closing
 
 import pytest
@@ -274,3 +275,11 @@ def test_other_origins_and_hosts_are_refused(tmp_path, headers, status):
     client = testclient.TestClient(make_app(start(tmp_path), 8731), "http://127.0.0.1:8731")
     assert client.post("/api/next", headers=headers).status_code == status
     assert client.get("/api/export", headers=headers).status_code == status
+
+
+def test_a_replaced_model_is_freed_at_once(model):
+    completer = editing.Completer(fewparse.load(model).model)
+    completer(Tree(("a", "b")).constrained())
+    reference = weakref.ref(completer.model)
+    del completer
+    assert reference() is None

@@ -1,6 +1,9 @@
 import json
 import pickle
 import shutil
+import socket
+import subprocess
+import sys
 
 import pytest
 import tiny
@@ -158,6 +161,23 @@ def test_a_model_loads_from_a_hugging_face_repository(model, spawn, tmp_path, mo
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     assert spawn("parse", "owner/parser", input="A b").stdout == f"{load(model).parse('A b')}\n"
     assert "neither a model folder nor" in spawn("info", "owner/other").stderr
+
+
+def test_a_hub_that_never_answers_gives_way_to_the_cache(model, tmp_path, monkeypatch):
+    cached, commit = tmp_path / "models--owner--parser", "a" * 40
+    shutil.copytree(model, cached / "snapshots" / commit)
+    (cached / "refs").mkdir()
+    (cached / "refs/main").write_text(commit)
+    program = "from fewparse import storage; storage._SECONDS_FOR_THE_HUB = 0.2; "
+    program += "print(storage.locate('owner/parser').name)"
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        assert (
+            subprocess.check_output([sys.executable, "-c", program], timeout=60, text=True).strip()
+            == commit
+        )
 
 
 def test_adapting_a_model_keeps_what_it_knew_and_adds_labels(model, run, write, tmp_path):

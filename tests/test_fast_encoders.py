@@ -1,5 +1,6 @@
 """Our own BERT, integer products and the student, each against the plain way."""
 
+import shutil
 import subprocess
 import sys
 from itertools import combinations
@@ -8,6 +9,7 @@ import pytest
 import tiny
 import torch
 import transformers
+from tokenizers import Tokenizer, models
 from torch import nn
 
 import fewparse
@@ -15,6 +17,7 @@ from fewparse import FewparseError, hardware, load
 from fewparse.encoders import hub
 from fewparse.encoders.bert import Bert
 from fewparse.encoders.pretrained import PretrainedEncoder
+from fewparse.encoders.subwords import Subwords
 from fewparse.layers.int8 import Int8Linear, is_exact, quantize
 
 TEXT = tiny.SAMPLE / "text.txt"
@@ -73,7 +76,8 @@ def cuts_one_by_one(encoder, words):
 
 @torch.no_grad()
 @pytest.mark.parametrize("architecture", ["roberta", "electra"])
-def test_a_span_scores_the_attention_that_crosses_its_edges(tmp_path, architecture):
+def test_a_span_scores_the_attention_that_crosses_its_edges(tmp_path, monkeypatch, architecture):
+    monkeypatch.setattr("fewparse.encoders.pretrained._PAIRS_AT_ONCE", 10_000)
     folder = tiny.make_encoder(tmp_path, architecture)
     encoder = PretrainedEncoder(*hub.fetch(str(folder), torch.float32)).eval()
     for parameter in encoder.parameters():
@@ -84,6 +88,34 @@ def test_a_span_scores_the_attention_that_crosses_its_edges(tmp_path, architectu
     for words, scores in zip(sentences, encoder.with_span_scores(sentences)[1], strict=True):
         found = scores[: len(words) + 1, : len(words) + 1].triu(1)
         torch.testing.assert_close(found, cuts_one_by_one(encoder, words), atol=1e-4, rtol=1e-3)
+
+
+def test_training_learns_from_attention_unless_told_not_to(train, model, tmp_path):
+    assert load(model).model.encoder.cuts.head_weights.any()
+    train(settings={"attention_cuts": False}, output=tmp_path / "m")
+    adapted = train(encoder=None, start_from=tmp_path / "m")
+    assert adapted.model.encoder.cuts is None
+    assert adapted.card["settings"]["attention_cuts"] is False
+
+
+def test_a_partly_cached_encoder_is_completed_from_the_hub(tiny_encoder, tmp_path, monkeypatch):
+    cached = shutil.copytree(tiny_encoder, tmp_path / "c", ignore=shutil.ignore_patterns("token*"))
+    asked, real = [], hub._load
+
+    def load_from(name, dtype, *, local_files_only):
+        asked.append(local_files_only)
+        folder = cached if local_files_only else tiny_encoder
+        return real(str(folder), dtype, local_files_only=True)
+
+    monkeypatch.setattr(hub, "_load", load_from)
+    assert len(set(hub.fetch("owner/name", torch.float32)[1](["the", "ferry"]))) == 2
+    assert asked == [True, False]
+
+
+def test_a_word_is_never_a_control_token_of_a_unigram_model():
+    tokenizer = Tokenizer(models.Unigram([("<unk>", 0.0), ("<s>", 0.0), ("a", -1.0)], 0, False))
+    tokenizer.add_special_tokens(["<unk>", "<s>"])
+    assert 1 not in Subwords(tokenizer, 0)(["<s>"])[0]
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])

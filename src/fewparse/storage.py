@@ -133,7 +133,7 @@ def _download(repository: str) -> Path:
         model_info(repository, timeout=_SECONDS_FOR_THE_HUB)
         return Path(fetch())
     except Exception as error:  # The hub's client raises many unrelated types.
-        with suppress(FileNotFoundError):
+        with suppress(Exception):
             return Path(fetch(local_files_only=True))
         raise FewparseError(
             f"{repository} is neither a model folder nor a Hugging Face repository that can be "
@@ -141,9 +141,10 @@ def _download(repository: str) -> Path:
         ) from error
 
 
-def is_model(path: PathLike) -> bool:
-    """Whether `path` names a model, whole or not."""
-    return (locate(path) / MANIFEST).exists()
+def find_model(path: PathLike) -> Path | None:
+    """The folder, if `path` names a model, whole or not."""
+    folder = locate(path)
+    return folder if (folder / MANIFEST).exists() else None
 
 
 def _read_manifest(path: PathLike) -> dict[str, Any]:

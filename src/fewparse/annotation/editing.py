@@ -15,7 +15,6 @@ from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Bracket, Span, Tree
 
 if TYPE_CHECKING:
-    from fewparse.models.span.decoding import Scored
     from fewparse.models.span.model import SpanModel
 
 _REMEMBERED_SENTENCES = 16
@@ -52,7 +51,9 @@ class Completer:
 
     def __init__(self, model: SpanModel | None = None) -> None:
         self.model = model
-        self._score = lru_cache(_REMEMBERED_SENTENCES)(self._run_network)
+        if model is not None:
+            # A cached method would make a cycle, which keeps a replaced model in memory.
+            self._score = lru_cache(_REMEMBERED_SENTENCES)(lambda words: model.score([words]))
 
     def __call__(self, decisions: Tree, *, by_hand: bool = False) -> Draft:
         if self.model is None or by_hand:
@@ -66,10 +67,6 @@ class Completer:
         with torch.no_grad():
             tree = self.model.decode(self._score(decisions.words), [decisions])[0]
         return Draft(decisions, tree)
-
-    def _run_network(self, words: tuple[str, ...]) -> Scored:
-        assert self.model is not None
-        return self.model.score([words])
 
 
 def add(draft: Draft, start: int, end: int, label: str) -> Tree:

@@ -160,6 +160,9 @@ def _load(name: str, dtype: torch.dtype, *, local_files_only: bool) -> tuple[Any
     with _quiet():
         config = transformers.AutoConfig.from_pretrained(name, **options)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+        # Without its files, a tokenizer comes out empty instead of failing.
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise FewparseError("it has no tokenizer.json")
         network, report = _network_class(config).from_pretrained(
             name, dtype=dtype, output_loading_info=True, attn_implementation=_ATTENTION, **options
         )
@@ -189,12 +192,11 @@ def fetch(
         )
         raise FewparseError(f"cannot load the encoder {name!r}: {cause}\n{advice}") from error
     backend: Any = getattr(tokenizer, "backend_tokenizer", None)
-    has_vocabulary = backend is not None and len(tokenizer) > len(tokenizer.all_special_ids)
     has_decoder = (
         _network_class(network.config) is transformers.AutoModel
         and network.config.is_encoder_decoder
     )
-    if missing or has_decoder or not has_vocabulary:
+    if missing or has_decoder or backend is None:
         raise FewparseError(f"{name!r} is not a complete text encoder with a tokenizer.json")
     unknown = tokenizer.unk_token_id
     subwords = Subwords(backend, 0 if unknown is None else unknown)

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 _MIXED_LAYERS = 8
 _WIDEST_WINDOW = 512
+# transformers keeps the attention of all layers and heads, for each pair of positions.
+_PAIRS_AT_ONCE = 1 << 20
 _STORED_DTYPE = torch.bfloat16
 
 
@@ -118,10 +120,20 @@ class PretrainedEncoder(Encoder):
     def with_span_scores(self, sentences: Sequence[Words]) -> tuple[Tensor, Tensor | None]:
         device = self.layer_weights.device
         batch = _Batch(*(torch.from_numpy(array).to(device) for array in self._arrange(sentences)))
+        rows = max(1, _PAIRS_AT_ONCE // batch.ids.shape[1] ** 2)
+        parts = map(self._mix_layers, batch.ids.split(rows), batch.attended.split(rows))
+        states, links = zip(*parts, strict=True)
+        vectors = nn.functional.embedding(batch.edges, torch.cat(states)).mean(2)
+        if self.cuts is None or links[0] is None:
+            return vectors, None
+        pairs = batch.queries[:, :, None] * batch.sizes.shape[1] + batch.keys[:, None]
+        return vectors, self.cuts(torch.cat(links), pairs, batch.sizes)
+
+    def _mix_layers(self, ids: Tensor, attended: Tensor) -> tuple[Tensor, Tensor | None]:
+        """The states of the positions, and any links between them."""
         weights = self.layer_weights.softmax(0)
-        mixed = torch.zeros(batch.ids.numel(), self.width, device=device)
-        links = None
-        for layer, (states, attention) in enumerate(self.backbone(batch.ids, batch.attended)):
+        mixed, links = torch.zeros(ids.numel(), self.width, device=ids.device), None
+        for layer, (states, attention) in enumerate(self.backbone(ids, attended)):
             if (from_top := layer - self.backbone.depth) >= -len(weights):
                 # Layers differ greatly in scale in encoders that normalise before each block.
                 states = nn.functional.layer_norm(states, (self.width,))
@@ -129,11 +141,7 @@ class PretrainedEncoder(Encoder):
             if self.cuts is not None and attention is not None:
                 share = self.cuts.mix(layer, attention)
                 links = share if links is None else links + share
-        vectors = nn.functional.embedding(batch.edges, mixed).mean(2)
-        if self.cuts is None or links is None:
-            return vectors, None
-        pairs = batch.queries[:, :, None] * batch.sizes.shape[1] + batch.keys[:, None]
-        return vectors, self.cuts(links, pairs, batch.sizes)
+        return mixed, links
 
     def _arrange(self, sentences: Sequence[Words]) -> tuple[Any, ...]:
         """The fields of a `_Batch`, as arrays."""

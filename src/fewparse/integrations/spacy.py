@@ -95,8 +95,8 @@ class Component:
         self.parser.save(path, overwrite=True)
 
     def from_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> Self:
-        self.model = Path(path).resolve()
-        self._parser = fewparse.load(self.model, device=self.device)
+        """The first text loads the model, since a GPU cannot be used on both sides of a fork."""
+        self.model, self._parser = Path(path).resolve(), None
         return self
 
 

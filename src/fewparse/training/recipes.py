@@ -68,6 +68,8 @@ def adapting(earlier: Model, folder: str, effort: str, values: Mapping[str, Any]
     if not isinstance(earlier, SpanModel):
         raise FewparseError(_NOT_ADAPTABLE)
     settings = adapting_settings(earlier.encoder.kind, effort, values)
+    if isinstance(earlier.encoder, PretrainedEncoder):
+        settings = settings.model_copy(update={"attention_cuts": earlier.encoder.cuts is not None})
     further = partial(span_recipes.train_further, earlier, settings)
     return Recipe("adapted", settings, further, starts_from=folder)
 

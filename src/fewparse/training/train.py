@@ -76,15 +76,16 @@ def train(
             raise FewparseError(
                 "--from decides the model, encoder and recipe, and takes no teacher"
             )
-        earlier = job.load(start_from)
-        chosen = adapting(earlier.model, str(storage.locate(start_from)), effort, values)
+        folder = storage.locate(start_from)
+        earlier = job.load(folder)
+        chosen = adapting(earlier.model, str(folder), effort, values)
         data = sources.read(trees, dev, text, None, seed, earlier.tokenizer.style)
         return _carry_out(job, model, chosen, replace(data, teacher=lineage(PARENT, earlier.card)))
     chosen = choose_recipe(model, os.fspath(encoder) if encoder else None, recipe, effort, values)
     if trees is not None and teacher is not None:
         raise FewparseError("give either trees or a teacher")
-    if isinstance(teacher, str | os.PathLike) and storage.is_model(teacher):
-        teacher = job.load_teacher(teacher)
+    if isinstance(teacher, str | os.PathLike) and (found := storage.find_model(teacher)):
+        teacher = job.load_teacher(found)
     if isinstance(teacher, Parser):
         data = _taught(teacher, sources, dev, text, job.run)
     else:
@@ -119,7 +120,7 @@ def distill(
     folder = None
     if not isinstance(teacher, Parser):
         folder = str(storage.locate(teacher))
-        teacher = job.load_teacher(teacher)
+        teacher = job.load_teacher(folder)
     chosen = distilling(teacher.model, folder, effort, _values(config, settings, encoding))
     data = _taught(teacher, Sources(None, encoding, tokenized), None, text, job.run)
     return _carry_out(job, "span", chosen, data)
@@ -142,7 +143,7 @@ class _Job:
         return load(path, device=str(self.run.device), precision=self.precision)
 
     def load_teacher(self, path: PathLike) -> Parser:
-        if self.output and Path(self.output).resolve() == storage.locate(path).resolve():
+        if self.output and Path(self.output).resolve() == Path(path).resolve():
             raise FewparseError(f"{self.output} is the teacher; choose another output folder")
         return self.load(path)
 
