@@ -120,7 +120,7 @@ def calibration(growth: float, rounds: int) -> tuple[float, float]:
     A user has no trees to spare for this, so the constants were fitted once, on several dev sets.
     """
     conviction = min(rounds, 6) ** 0.5
-    return min(1.0, (0.41 - 0.04 * conviction) * growth**0.25), 0.03 - 0.23 * conviction
+    return (0.3 - 0.025 * conviction) * growth**0.15, -(0.14 + 0.35 * conviction) / growth**0.5
 
 
 def train_from_scratch(settings: ScratchSettings, data: Data, run: Run) -> SpanModel:
