@@ -123,6 +123,11 @@ def test_spacy_trees_survive_storage_and_processes(nlp, tmp_path):
     nlp.to_disk(tmp_path / "pipeline")
     moved = spacy.load(tmp_path / "pipeline", config={"components.fewparse.model": "gone"})
     assert strings(moved.pipe(texts)) == expected
+    sent = spacy.blank("en")
+    sent.add_pipe("fewparse", config={"model": "gone"})
+    sent.from_bytes(nlp.to_bytes())
+    assert strings(sent.pipe(texts)) == expected
+    assert sent.get_pipe("fewparse").to_bytes() == nlp.get_pipe("fewparse").to_bytes()
 
 
 def test_spacy_can_send_its_extensions_to_a_process_that_is_not_forked(nlp):

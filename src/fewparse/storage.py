@@ -6,10 +6,11 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from fewparse import __version__
@@ -173,6 +174,21 @@ def read_model(path: PathLike) -> tuple[Card, dict[str, Any], Path]:
                 f"{folder / name} is missing, cut short or changed; copy the model again"
             )
     return manifest["card"], json.loads((folder / DESCRIPTION).read_bytes()), folder / WEIGHTS
+
+
+def read_files(path: PathLike) -> dict[str, bytes]:
+    """A model as it can travel to where its folder is not."""
+    folder = locate(path)
+    return {name: (folder / name).read_bytes() for name in FILES}
+
+
+@contextmanager
+def unpacked(files: Mapping[str, bytes], scratch: PathLike | None = None) -> Iterator[Path]:
+    """A temporary folder, inside `scratch`, with what `read_files` gave."""
+    with TemporaryDirectory(dir=scratch) as folder:
+        for name in files.keys() & FILES:
+            Path(folder, name).write_bytes(files[name])
+        yield Path(folder)
 
 
 def read_card(path: PathLike) -> Card:

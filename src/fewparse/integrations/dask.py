@@ -7,8 +7,6 @@ import uuid
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from fewparse import storage
@@ -20,7 +18,7 @@ from fewparse.progress import Progress
 from fewparse.trees.tree import Tree
 
 if TYPE_CHECKING:
-    from distributed import Worker
+    from distributed import Scheduler, Worker
 
 _WINDOWS_FOR_A_THREAD = 2
 
@@ -40,13 +38,27 @@ def _model_plugin(files: dict[str, bytes], options: dict[str, Any]) -> Any:
             """Loaded by the first task, since Dask only logs a late worker's error in `setup`."""
             with self._lock:
                 if self._parser is None:
-                    with TemporaryDirectory(dir=self._scratch) as folder:
-                        for name, content in files.items():
-                            Path(folder, name).write_bytes(content)
+                    with storage.unpacked(files, self._scratch) as folder:
                         self._parser = load(folder, **options)
                 return self._parser
 
     return Model()
+
+
+def _cleaning_plugin(model: str, owner: str) -> Any:
+    """The scheduler drops the model when its owner leaves, which a killed one cannot ask for."""
+    from distributed import SchedulerPlugin
+
+    class Cleaning(SchedulerPlugin):
+        name = f"{model}-cleaning"
+
+        def remove_client(self, scheduler: Scheduler, client: str) -> None:
+            if client == owner:
+                scheduler.remove_plugin(self.name)
+                if model in scheduler.worker_plugins:
+                    scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, model)
+
+    return Cleaning()
 
 
 def _parse_here(plugin: str, group: list[Tree], batch_size: int | None) -> list[Tree]:
@@ -68,8 +80,9 @@ class _ClusterParser(Parser):
         with connect(self._address, progress) as client:
             from distributed import KilledWorker
 
-            files = {name: (self._path / name).read_bytes() for name in storage.FILES}
-            plugin = _model_plugin(files, self._options)
+            plugin = _model_plugin(storage.read_files(self._path), self._options)
+            client.register_plugin(_cleaning_plugin(plugin.name, client.id))
+            client.register_plugin(plugin)
             executor = client.get_executor(pure=False)
             running: deque[Any] = deque()
 
@@ -82,16 +95,11 @@ class _ClusterParser(Parser):
                     progress.advance(len(trees))
                     yield trees
 
-            try:
-                client.register_plugin(plugin)
-                for group in groups:
-                    running.append(executor.submit(_parse_here, plugin.name, group, batch_size))
-                    threads = max(1, sum(client.nthreads().values()))
-                    yield from finish_all_but(_WINDOWS_FOR_A_THREAD * threads)
-                yield from finish_all_but(0)
-            finally:
-                if client.status == "running":
-                    client.unregister_worker_plugin(plugin.name)
+            for group in groups:
+                running.append(executor.submit(_parse_here, plugin.name, group, batch_size))
+                threads = max(1, sum(client.nthreads().values()))
+                yield from finish_all_but(_WINDOWS_FOR_A_THREAD * threads)
+            yield from finish_all_but(0)
 
 
 def load_on_cluster(scheduler: str, path: PathLike, **options: Any) -> Parser:

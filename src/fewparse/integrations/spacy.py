@@ -16,11 +16,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import srsly
 from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 from spacy.util import minibatch, raise_error
 
 import fewparse
+from fewparse import storage
 from fewparse.errors import FewparseError
 from fewparse.files import WHITESPACE, PathLike
 from fewparse.trees.transforms import chains
@@ -39,7 +41,8 @@ class Component:
     """Parses each sentence of a `Doc`, over spaCy's own tokens."""
 
     def __init__(self, model: PathLike, device: str, name: str = "fewparse") -> None:
-        self.model, self.device, self.name = model, device, name
+        self.model: PathLike | dict[str, bytes] = model
+        self.device, self.name = device, name
         self._parser: Parser | None = None
         self._error_handler: _ErrorHandler = raise_error
         register_extensions()
@@ -50,9 +53,13 @@ class Component:
     @property
     def parser(self) -> "Parser":
         if self._parser is None:
-            with _own_share_of_cores():
-                self._parser = fewparse.load(self.model, device=self.device)
+            with _own_share_of_cores(), self._folder() as folder:
+                self._parser = fewparse.load(folder, device=self.device)
         return self._parser
+
+    def _folder(self) -> AbstractContextManager[PathLike]:
+        model = self.model
+        return storage.unpacked(model) if isinstance(model, dict) else nullcontext(model)
 
     def __call__(self, doc: Doc) -> Doc:
         self._parse([doc])
@@ -97,6 +104,14 @@ class Component:
     def from_disk(self, path: PathLike, exclude: Iterable[str] = ()) -> Self:
         """The first text loads the model, since a GPU cannot be used on both sides of a fork."""
         self.model, self._parser = Path(path).resolve(), None
+        return self
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        files = self.model if isinstance(self.model, dict) else storage.read_files(self.model)
+        return bytes(srsly.msgpack_dumps(files))
+
+    def from_bytes(self, content: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        self.model, self._parser = srsly.msgpack_loads(content), None
         return self
 
 
