@@ -18,7 +18,7 @@ import pytest
 import tiny
 
 import fewparse
-from fewparse import FewparseError
+from fewparse import FewparseError, layouts
 from fewparse.experiments import processes, running, tables
 from fewparse.experiments.corpus import read_corpus
 from fewparse.experiments.specification import read_experiment
@@ -365,9 +365,9 @@ def test_compare_gives_one_table_with_budgets_pretraining_and_tests(
     assert " src=" not in page
     results = fewparse.Results.from_dict(stored)
     table = tables.full_table(replace(results, systems=[replace(results.systems[5], name=hostile)]))
-    assert list(csv.reader(io.StringIO(tables.comma_separated(table))))[1][0] == "'" + hostile
-    assert r"=\<script\>\|\_\&\$x\$" in tables.markdown(table)
-    assert r"\textbar{}\_\&\$x\$" in tables.latex(table)
+    assert list(csv.reader(io.StringIO(layouts.comma_separated(table))))[1][0] == "'" + hostile
+    assert r"=\<script\>\|\_\&\$x\$" in layouts.markdown(table)
+    assert r"\textbar{}\_\&\$x\$" in layouts.latex(table)
 
 
 def test_compare_without_trees_tests_against_the_best_trivial_trees(attempted, tmp_path):
@@ -434,6 +434,23 @@ def cluster(tmp_path_factory):
                 worker.wait()
 
 
+def our_plugins(client):
+    def among(names):
+        return [name for name in names if "fewparse" in name]
+
+    on_scheduler = client.run_on_scheduler(
+        lambda dask_scheduler: among([*dask_scheduler.plugins, *dask_scheduler.worker_plugins])
+    )
+    return {"scheduler": on_scheduler} | client.run(lambda dask_worker: among(dask_worker.plugins))
+
+
+def wait_until(holds):
+    deadline = time.monotonic() + 120
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(
     cluster, experiment, attempted, model, run, tmp_path
 ):
@@ -443,11 +460,12 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(
     assert parsed.stdout == run("parse", model, text, "--to", "jsonl").stdout != ""
     failed = run("parse", model, text, "--device", "nowhere", "--scheduler", address)
     assert "'nowhere' is not available" in failed.stderr
-    assert not client.run_on_scheduler(
-        lambda dask_scheduler: [
-            name for name in dask_scheduler.worker_plugins if "fewparse" in name
-        ]
-    )
+    wait_until(lambda: not any(our_plugins(client).values()))
+    command = [sys.executable, "-m", "fewparse", "parse", model, "--window", "1"]
+    with subprocess.Popen([*command, "--scheduler", address], stdin=subprocess.PIPE) as killed:
+        wait_until(lambda: all(our_plugins(client).values()))
+        killed.kill()
+    wait_until(lambda: not any(our_plugins(client).values()))
 
     path = experiment("budgets = [0, 15]\nseeds = 2\n" + PCFG + GRID + FEW_SHOT)
     process_ids = client.run(os.getpid)

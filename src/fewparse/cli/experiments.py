@@ -12,6 +12,7 @@ import fewparse
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.errors import FewparseError
+from fewparse.layouts import plain
 
 if TYPE_CHECKING:
     from fewparse.experiments.results import Results
@@ -140,7 +141,7 @@ def _duration(seconds: float) -> str:
 def _print(results: Results, output: str) -> None:
     from fewparse.experiments import report, tables
 
-    print(tables.plain(tables.full_table(results)), *results.warnings, sep="\n\n", end="\n\n")
+    print(plain(tables.full_table(results)), *results.warnings, sep="\n\n", end="\n\n")
     print(f"Report: {Path(output, report.REPORT)}")
     if results.failures:
         title, cause = next(iter(results.failures.items()))

@@ -14,6 +14,7 @@ from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.errors import FewparseError
 from fewparse.files import STANDARD_STREAM, find_files, refuse_overwriting
+from fewparse.layouts import Table, plain
 from fewparse.scoring.baselines import BASELINES
 from fewparse.scoring.conventions import find_convention
 from fewparse.trees.reading import Located, TreeReader, TreeSource
@@ -158,11 +159,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
     def show(cell: object) -> str:
         return "-" if cell is None else f"{cell:.2f}" if isinstance(cell, float) else str(cell)
 
-    lines = [list(map(show, row)) for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for name, *cells in lines:
-        print(name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="   ")
-    print()
+    print(plain(Table(header, [list(map(show, row)) for row in rows])), end="\n\n")
 
 
 def baseline(

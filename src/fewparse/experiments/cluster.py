@@ -8,11 +8,11 @@ from pathlib import Path
 
 from fewparse.dask_client import connect
 from fewparse.experiments.ledger import Submit
-from fewparse.experiments.trial import Outcome, Trial, attempt
+from fewparse.experiments.trial import Failure, Outcome, Trial, attempt
 from fewparse.progress import Progress
 
 
-def _attempt_here(trial: Trial, device: str, threads: int) -> Outcome:
+def _attempt_here(trial: Trial, device: str, threads: int) -> Outcome | Failure:
     from distributed import get_worker
 
     return attempt(trial, Path(get_worker().local_directory, "fewparse"), device, threads)

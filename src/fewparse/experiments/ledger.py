@@ -8,11 +8,11 @@ from concurrent.futures import Future, as_completed
 from pathlib import Path
 
 from fewparse.errors import FewparseError
-from fewparse.experiments.trial import Outcome, Trial
+from fewparse.experiments.trial import Failure, Outcome, Trial
 from fewparse.files import open_output
 from fewparse.progress import Progress
 
-Submit = Callable[[Trial], Future[Outcome]]
+Submit = Callable[[Trial], Future[Outcome | Failure]]
 
 
 class Ledger:
@@ -45,13 +45,13 @@ class Ledger:
             if future.cancelled():
                 raise FewparseError("the scheduler was lost; the same command resumes")
             trial, lost = running[future], future.exception()
-            outcome = {"error": str(lost)} if lost else future.result()
-            if "error" in outcome:
-                self.failures[trial.title] = outcome["error"]
-                progress.note(f"Failed: {trial.title}: {outcome['error']}")
+            outcome = Failure(str(lost)) if lost else future.result()
+            if isinstance(outcome, Failure):
+                self.failures[trial.title] = outcome.cause
+                progress.note(f"Failed: {trial.title}: {outcome.cause}")
             else:
                 with open_output(self.folder / f"{trial.key}.json") as file:
-                    file.write(json.dumps({"trial": trial.title} | outcome, separators=(",", ":")))
+                    file.write(json.dumps({"trial": trial.title, **outcome}, separators=(",", ":")))
                 outcomes[trial.key] = outcome
                 progress.note(f"Done in {outcome['seconds']:,.0f} s: {trial.title}")
             progress.advance()

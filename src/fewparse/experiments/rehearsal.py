@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import cycle, groupby, islice
 
 from fewparse.experiments.ledger import Ledger
-from fewparse.experiments.trial import OWN, Outcome, Trial, perform
+from fewparse.experiments.trial import OWN, Checkpoint, Outcome, Trial, perform
 from fewparse.hardware import torch_threads
 from fewparse.models.base import Model
 from fewparse.progress import Progress
@@ -118,9 +118,10 @@ def _kind(trial: Trial) -> tuple[str, int]:
 
 
 def _stand_in(trial: Trial) -> Outcome:
-    def choice(name: str) -> Outcome:
+    def choice(name: str) -> Checkpoint:
         requests = trial.requests.get(name, {}).items()
         flat = {part: [[(0, len(tree), "")] for tree in asked.trees()] for part, asked in requests}
-        return {"merit": 0, "parses": flat}
+        return Checkpoint(criterion=name, step=0, merit=0, curve=[], parses=flat)
 
-    return {"choices": {name: choice(name) for name in (OWN, *trial.criteria)}}
+    choices = {name: choice(name) for name in (OWN, *trial.criteria)}
+    return Outcome(choices=choices, pretraining=None, seconds=0)

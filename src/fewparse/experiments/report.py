@@ -12,6 +12,7 @@ from fewparse.errors import FewparseError
 from fewparse.experiments import plots, tables
 from fewparse.experiments.results import FORMAT_VERSION, Entry, Results
 from fewparse.files import open_output
+from fewparse.layouts import WRITERS, Table
 from fewparse.scoring.differences import worst_first
 from fewparse.trees.drawing.figure import LEGEND, MARK_SIGNS, Figure
 from fewparse.trees.drawing.svg import MARK_COLOURS, svg
@@ -30,7 +31,7 @@ def check_destination(folder: Path) -> None:
     names = [
         RESULTS,
         REPORT,
-        *(f"{name}.{suffix}" for name in _TABLES for suffix in tables.WRITERS),
+        *(f"{name}.{suffix}" for name in _TABLES for suffix in WRITERS),
     ]
     present = [folder / name for name in names if (folder / name).exists()]
     try:
@@ -49,7 +50,7 @@ def write_report(
     files = {RESULTS: json.dumps(results.to_dict(), ensure_ascii=False, indent=1)}
     made = {name: make(results) for name, make in _TABLES.items()}
     for name, table in made.items():
-        files |= {f"{name}.{suffix}": write(table) for suffix, write in tables.WRITERS.items()}
+        files |= {f"{name}.{suffix}": write(table) for suffix, write in WRITERS.items()}
     environment = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
     files[REPORT] = environment.get_template(REPORT).render(
         results=results,
@@ -66,7 +67,7 @@ def write_report(
             print(text, file=file)
 
 
-def _choices(results: Results) -> tables.Table:
+def _choices(results: Results) -> Table:
     rows = [
         [
             tables.line_name(row, results),
@@ -80,7 +81,7 @@ def _choices(results: Results) -> tables.Table:
         if "settings" in run
     ]
     header = ["System", "Settings", "Checkpoint by", "Trees", "Subset", "Seed", "Update", "F1"]
-    return tables.Table(header, rows, text_columns=3)
+    return Table(header, rows, text_columns=3)
 
 
 def _examples(

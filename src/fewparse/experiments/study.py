@@ -6,7 +6,7 @@ Nothing here has the test trees, and a budget's choice reads no criterion but it
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations, product
 from statistics import fmean
@@ -47,7 +47,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Selected:
+class _Pending:
     """One seed of a cell, with the chosen settings, after some steps of self-training."""
 
     cell: Cell
@@ -57,11 +57,17 @@ class Selected:
     criterion: str
     steps: int = 0
     teacher_pretraining: str | None = None
-    outcome: Outcome = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selected(_Pending):
+    """The same, once its trial has succeeded."""
+
+    outcome: Outcome
 
     @property
     def pretraining(self) -> str | None:
-        return self.teacher_pretraining or self.outcome.get("pretraining")
+        return self.teacher_pretraining or self.outcome["pretraining"]
 
 
 def held_out(size: int) -> int:
@@ -102,7 +108,7 @@ class Study:
         trials = [trial for grid in grids.values() for _, runs in grid for trial in runs]
         outcomes = perform("Grid", trials)
         pending = [
-            Selected(cell, settings, seed, trial, self._criterion(cell))
+            _Pending(cell, settings, seed, trial, self._criterion(cell))
             for cell in self.cells
             if (settings := self._choose(cell, grids[cell], outcomes)) is not None
             for seed in cell.seeds
@@ -112,7 +118,7 @@ class Study:
         while pending:
             outcomes = perform(stage, [run.trial for run in pending])
             done = [
-                replace(run, outcome=outcomes[run.trial.key])
+                Selected(**vars(run), outcome=outcomes[run.trial.key])
                 for run in pending
                 if run.trial.key in outcomes
             ]
@@ -265,7 +271,7 @@ class Study:
         requests = {self._criterion(other): self._requests(other, seed, 0) for other in sharing}
         return replace(self._trial(cell, settings, seed, sharing), requests=requests)
 
-    def _student(self, teacher: Selected) -> Selected:
+    def _student(self, teacher: Selected) -> _Pending:
         cell, steps, plan = teacher.cell, teacher.steps + 1, teacher.cell.system.self_training
         assert plan is not None
         sentences = self._lessons(plan.sentences, plan.max_length)[0]
@@ -278,7 +284,7 @@ class Study:
             predicted=Packed.of(parses(teacher.outcome, teacher.criterion, _TEXT, sentences)),
             requests={OWN: self._requests(cell, teacher.seed, steps)},
         )
-        return Selected(
+        return _Pending(
             cell, teacher.settings, teacher.seed, trial, OWN, steps, teacher.pretraining
         )
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
 from fewparse.errors import FewparseError
 from fewparse.hardware import torch_threads
@@ -28,11 +28,32 @@ from fewparse.trees.tree import Tree, make_span
 OWN = "own"
 """The criterion that a model brings: its loss on held-out text, or a span parser's dev F1."""
 
-Outcome = dict[str, Any]
-"""What a trial found, as JSON: its `choices` by criterion, or else an `error`."""
-
 # Torch's random state belongs to the process, so two trials in one would disturb each other.
 _ONE_AT_A_TIME = threading.Lock()
+
+
+class Checkpoint(TypedDict):
+    """What one criterion chose. `parses` holds the spans of each sentence, by request."""
+
+    criterion: str
+    step: int
+    merit: float
+    curve: list[list[float]]
+    parses: dict[str, list[Any]]
+
+
+class Outcome(TypedDict):
+    """What a trial found, in the form in which it is stored."""
+
+    choices: dict[str, Checkpoint]
+    pretraining: str | None
+    seconds: float
+
+
+class Failure(NamedTuple):
+    """Returned and not raised, since an exception may not survive the way back from a worker."""
+
+    cause: str
 
 
 @dataclass(frozen=True, repr=False)
@@ -133,7 +154,7 @@ def perform(trial: Trial, run: Run) -> Outcome:
         choices = {OWN: Choice(step or int(history[-1]["step"] if history else 0), merit, {})}
 
     parsed: dict[tuple[int, str], list[Any]] = {}
-    found = {}
+    found: dict[str, Checkpoint] = {}
     for name in (OWN, *trial.criteria):
         choice, requests = choices.get(name, Choice(0, 0.0, {})), trial.requests.get(name, {})
         model.load_state_dict(choice.weights, strict=False)
@@ -152,8 +173,8 @@ def perform(trial: Trial, run: Run) -> Outcome:
     return {"choices": found, "pretraining": run.pretraining, "seconds": time.monotonic() - started}
 
 
-def attempt(trial: Trial, workspace: Path, device: str, threads: int) -> Outcome:
-    """Perform a trial in a worker. A failure is an outcome too, so that it costs only itself."""
+def attempt(trial: Trial, workspace: Path, device: str, threads: int) -> Outcome | Failure:
+    """Perform a trial in a worker. A failure costs only that trial."""
     # How sums are split among threads decides how they round, so their number is fixed.
     with _ONE_AT_A_TIME, torch_threads(threads):
         try:
@@ -162,9 +183,9 @@ def attempt(trial: Trial, workspace: Path, device: str, threads: int) -> Outcome
             run.checkpoints = Checkpoints(workspace / trial.key)
             outcome = perform(trial, run)
         except FewparseError as error:
-            return {"error": str(error)}
+            return Failure(str(error))
         except Exception as error:
-            return {"error": f"{type(error).__name__}: {error}"}
+            return Failure(f"{type(error).__name__}: {error}")
     shutil.rmtree(workspace / trial.key, ignore_errors=True)
     return outcome
 
