@@ -61,7 +61,9 @@ EFFORT_SETTINGS: dict[str, dict[str, float]] = {
 def _steps(settings: PaperSettings, examples: Sequence[Tree]) -> int:
     if settings.epochs is None:
         return settings.steps
-    return min(settings.steps, math.ceil(settings.epochs * len(examples) / settings.batch_size))
+    # An epoch of fewer trees than a batch holds is still an update.
+    per_epoch = math.ceil(len(examples) / settings.batch_size)
+    return min(settings.steps, math.ceil(settings.epochs * per_epoch))
 
 
 def hold_out(settings: PaperSettings, data: Data) -> Data:
