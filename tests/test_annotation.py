@@ -93,6 +93,16 @@ def test_an_estimate_never_scores_a_tree_that_was_trained_on(monkeypatch):
     assert found.slips[0].place == "<trees>:8"
 
 
+def test_an_estimate_names_the_file_and_line_of_bad_text(write):
+    long = write("long.txt", "Fine .\n" + "word " * 3000)
+    with pytest.raises(fewparse.InputError, match="long.txt:2"):
+        fewparse.estimate(TREES, text=long)
+    with pytest.raises(fewparse.FewparseError, match=r"^\S*train.trees holds trees"):
+        fewparse.estimate(TREES, text=tiny.SAMPLE / "train.trees")
+    with pytest.raises(fewparse.FewparseError, match="^the text holds trees"):
+        fewparse.train(TREES, text=list(map(str, TREES)))
+
+
 def test_estimate_command(run, tiny_encoder):
     options = ["--encoder", tiny_encoder, "--set", "steps=3", "--folds", 2]
     result = run("estimate", tiny.SAMPLE / "train.trees", *options)

@@ -23,6 +23,7 @@ _SMALL_PARTS = 3
 # Errors fall as a power of the number of trees. Two noisy points can give an absurd exponent.
 _EXPONENTS = (0.0, 0.45)
 _MOST_SLIPS = 10
+_FLAGS = {"encoder": "encoder", "recipe": "recipe", "start_from": "from", "config": "config"}
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def estimate(
         )
     random.Random(seed).shuffle(sentences)
     places = {words: place for place, words in enumerate(sentences)}
-    lines = None if text is None else [line for line, _, _ in located_lines(text, encoding)]
+    lines = None if text is None else list(located_lines(text, encoding))
     progress = progress or Progress()
     progress.start("Training on parts of the trees", folds + _SMALL_PARTS)
 
@@ -131,7 +132,8 @@ def estimate(
 
 def _command(effort: str, has_text: bool, options: dict[str, Any]) -> str:
     parts = ["fewparse train TREES", *["--text FILE"] * has_text, f"--effort {effort}"]
-    parts += [f"--{name} {options[name]}" for name in ("encoder", "config") if options.get(name)]
+    parts += ["--tokenized"] * bool(has_text and options.get("tokenized"))
+    parts += [f"--{flag} {options[name]}" for name, flag in _FLAGS.items() if options.get(name)]
     parts += [f"--set {key}={value}" for key, value in (options.get("settings") or {}).items()]
     return " ".join(parts)
 

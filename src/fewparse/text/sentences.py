@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fewparse.errors import FewparseError, InputError
 from fewparse.files import (
@@ -27,7 +27,17 @@ MOST_CHARACTERS = 200_000
 Words = tuple[str, ...]
 Sentence = str | Sequence[str] | Tree
 """A line of text, its tokens, or a tree whose words are wanted."""
-TextSource = PathLike | Iterable[Sentence | os.PathLike[str] | Located]
+
+
+class Line(NamedTuple):
+    """A sentence as it was given, and where it came from, for messages."""
+
+    sentence: Sentence
+    source: str
+    number: int
+
+
+TextSource = PathLike | Iterable[Sentence | os.PathLike[str] | Located | Line]
 """A file, folder or glob; or sentences. In a list, a string is a sentence and a `Path` a file."""
 
 
@@ -66,20 +76,22 @@ def read_sentences(
         yield located_words(sentence, tokenizer, limit, source=source, line=line)
 
 
-def located_lines(text: TextSource, encoding: str) -> Iterator[tuple[Sentence, str, int]]:
+def located_lines(text: TextSource, encoding: str) -> Iterator[Line]:
     """Stream each sentence as it was given, with its file and line."""
     if isinstance(text, str | os.PathLike):
         for path in find_files(text):
             source = source_name(path)
             for number, line in enumerate(read_lines(path, encoding), 1):
-                yield line, source, number
+                yield Line(line, source, number)
         return
     items: Iterable[Any] = [text] if is_nltk(text) else text
     for number, item in enumerate(items, 1):
         if isinstance(item, os.PathLike):
             yield from located_lines(os.fspath(item), encoding)
+        elif isinstance(item, Located | Line):
+            yield Line(*item)
         else:
-            yield item if isinstance(item, Located) else (item, "<sentences>", number)
+            yield Line(item, "<sentences>", number)
 
 
 def read_constraints(
