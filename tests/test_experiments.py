@@ -19,7 +19,7 @@ import tiny
 
 import fewparse
 from fewparse import FewparseError, layouts
-from fewparse.experiments import processes, running, tables
+from fewparse.experiments import processes, rehearsal, running, tables
 from fewparse.experiments.corpus import read_corpus
 from fewparse.experiments.specification import read_experiment
 from fewparse.experiments.study import Study
@@ -199,7 +199,7 @@ def test_a_rerun_resumes_and_a_failed_trial_costs_only_itself(experiment, attemp
     assert first["systems"][-1]["name"] == "PCFG"
     assert len(first["systems"][-1]["runs"]) == len(first["failures"]) == 2
 
-    next((tmp_path / "out/trials").glob("*.json")).write_text('{"cut sh')
+    next((tmp_path / "out/trials").glob("*/*.json")).write_text('{"cut sh')
     attempted.clear()
     again = fewparse.run(path, tmp_path / "out")
     assert sorted(trial.title.split(",")[0] for trial in attempted) == ["Broken", "Broken", "PCFG"]
@@ -218,6 +218,54 @@ def test_a_key_follows_settings_and_data_but_not_names(experiment):
     assert keys(PCFG) == keys(PCFG, labeled=TRAIN[:30], test=scrambled(TEST))
     assert keys(PCFG) != keys(PCFG.replace("epochs = 3", "epochs = 4"))
     assert keys(PCFG) != keys(PCFG, labeled=TRAIN[1:])
+
+
+def test_runs_for_several_budgets_serve_an_experiment_with_fewer(experiment, attempted, tmp_path):
+    def results(budgets, trials, **data):
+        attempted.clear()
+        path = experiment(f"budgets = {budgets}\nseeds = 1\n" + PCFG + GRID, **data)
+        return fewparse.run(path, tmp_path / "out", trials=tmp_path / trials).systems
+
+    alone = results([15], "alone")
+    results([0, 15, 55], "shared")
+    assert results([15], "shared") == alone
+    assert not attempted
+    results([15], "shared", labeled=TRAIN[1:])
+    assert len(attempted) == 4
+
+
+def test_self_training_starts_from_none_and_keeps_the_effort(experiment):
+    system = "name = 'a'\nrecipe = 'paper'\neffort = 'quick'\nself_training.steps = [0, 1]"
+    path = experiment(f"budgets = [15]\nseeds = 1\n[[system]]\n{system}")
+    spec, trials = read_experiment(path), []
+
+    def perform(stage, asked):
+        trials.extend(asked)
+        return {trial.key: rehearsal._stand_in(trial) for trial in asked}
+
+    Study(spec, read_corpus(spec, path.parent)[0]).conduct(perform)
+    settings = [trial.method.choose().settings for trial in trials]
+    assert [(each.rounds, each.width) for each in settings] == [(0, 256)] * 2
+
+
+def test_an_epoch_of_a_few_trees_is_an_update_and_a_student_names_its_criterion(
+    experiment, attempted, tmp_path
+):
+    body = FEW_SHOT.replace("steps = 4, rounds = 0, pool_size = 50", "epochs = 3, pool_size = 0")
+    path = experiment("budgets = [15]\nseeds = 1\n" + body)
+    teacher, student = (row.runs[0] for row in fewparse.run(path, tmp_path / "out").systems[-2:])
+    assert (teacher["criterion"], list(dict(teacher["curve"]))) == ("dev F1", [1, 2, 3])
+    assert (student["criterion"], list(dict(student["curve"]))) == ("agreement", [1, 2, 3, 4])
+
+
+@pytest.mark.parametrize(
+    ("recipe", "key"),
+    [(None, "rounds"), (None, "substitution"), ("paper", "rounds"), ("paper", "pool_size")],
+)
+def test_compare_does_not_let_a_setting_hollow_out_the_baseline(recipe, key, tmp_path):
+    data = {"labeled": TRAIN[:15], "test": TEST, "text": tiny.SAMPLE / "text.txt"}
+    with pytest.raises(FewparseError, match=f"{key} = 0 would leave"):
+        fewparse.compare(**data, recipe=recipe, settings={key: "0"}, output=tmp_path)
 
 
 def test_a_dry_run_times_a_grid_of_the_default_recipe(experiment, tiny_encoder, tmp_path):
@@ -250,6 +298,17 @@ def test_a_dry_run_lists_and_times_the_trials_and_writes_nothing(
         (FEW_SHOT, "budget above 0"),
         (PCFG + 'label_free_criterion = "agreement"', "grid_seeds"),
         (PCFG + "grid = { vocabulary_size = [10, 20] }", "cannot be compared"),
+        (PCFG + "grid = { min_count = [1, 5] }", "values of min_count cannot be compared"),
+        (PCFG + GRID.replace("learning_rate", "epochs"), "epochs is in both"),
+        (
+            "budgets = [15]\nvocabulary_sizes = [99]\n" + PCFG + "grid.vocabulary_size = [9, 19]",
+            "vocabulary_sizes decide",
+        ),
+        ("budgets = [15]\n" + FEW_SHOT.replace("rounds", "dev_trees"), "remove dev_trees"),
+        (PCFG + 'predictions = ["test.trees"]', "is not trained, so remove model"),
+        (PCFG + 'pretraining = "GloVe"', "pretraining is only for"),
+        (PCFG.replace('"PCFG"', '"random"'), "trivial trees have that name"),
+        ('subsets = "one per seed"\n' + PCFG, "integer.*, or .*'one-per-seed'"),
         (PCFG.replace("[[system]]", "[system]"), r"\[\[system\]\]"),
         ("budgets = [1\n", r"experiment.toml:\d"),
     ],
@@ -321,8 +380,9 @@ def test_compare_gives_one_table_with_budgets_pretraining_and_tests(
     attempted, run, tiny_encoder, write, tmp_path
 ):
     hostile = "=<script>|_&$x$"
-    labeled = write("few.trees", "\n".join(map(str, [*TRAIN[:14], TEST[3]])))
-    arguments = []
+    labeled = write("few.trees", "\n".join(map(str, TRAIN[:14])))
+    arguments = ["--labeled", write("more.trees", str(TEST[3]))]
+    arguments += ["--system", f"perfect={tiny.SAMPLE / 'test.trees'}"]
     for seed in range(2):
         guesses = fewparse.baseline("random", TEST, seed=seed, punctuation=False)
         fewparse.write_trees(guesses, tmp_path / f"{seed}.txt", to="unlabeled")
@@ -341,6 +401,7 @@ def test_compare_gives_one_table_with_budgets_pretraining_and_tests(
     fair = ["few-shot", "few-shot + SUB", "few-shot + SUB + ST"]
     assert list(rows)[4:] == [
         "best-binary",
+        "perfect",
         hostile[1:],
         "neural-pcfg",
         *fair,
@@ -363,6 +424,7 @@ def test_compare_gives_one_table_with_budgets_pretraining_and_tests(
     assert "<script" not in page
     assert "&lt;script&gt;|_&amp;$x$" in page
     assert " src=" not in page
+    assert "training loss</text>" in page
     results = fewparse.Results.from_dict(stored)
     table = tables.full_table(replace(results, systems=[replace(results.systems[5], name=hostile)]))
     assert list(csv.reader(io.StringIO(layouts.comma_separated(table))))[1][0] == "'" + hostile

@@ -30,12 +30,18 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            fault = error.errors()[0]
+            fault, *others = error.errors()
         key = str(fault["loc"][0]) if fault["loc"] else "settings"
         if fault["type"] == "missing":
             raise FewparseError(f"{key} is missing")
         if fault["type"] != "extra_forbidden":
-            raise FewparseError(f"bad value {fault['input']!r} for {key}: {fault['msg'].lower()}")
+            # A union has a fault for each of its members.
+            reasons = dict.fromkeys(
+                found["msg"].lower()
+                for found in (fault, *others)
+                if (found["loc"][:1], found["input"]) == (fault["loc"][:1], fault["input"])
+            )
+            raise FewparseError(f"bad value {fault['input']!r} for {key}: {', or '.join(reasons)}")
         close = difflib.get_close_matches(key, cls.model_fields, 1)
         advice = (
             f"did you mean {close[0]}?" if close else f"choose from {', '.join(cls.model_fields)}"

@@ -27,10 +27,11 @@ _Threads = Annotated[int, typer.Option(metavar="N", min=1, help="CPU threads for
 
 def compare(
     context: typer.Context,
-    test: Annotated[str, typer.Option(metavar="TREES", help="The gold test trees.")],
+    test: Annotated[list[str], typer.Option(metavar="TREES", help="Gold test trees. Repeatable.")],
     output: Annotated[str, _FOLDER],
     labeled: Annotated[
-        str | None, typer.Option(metavar="TREES", help="The trees that the systems were tuned on.")
+        list[str] | None,
+        typer.Option(metavar="TREES", help="The trees that the systems were tuned on. Repeatable."),
     ] = None,
     text: options.Text = None,
     system: Annotated[
@@ -78,6 +79,7 @@ def compare(
         else:
             models.append(name)
     arguments: dict[str, Any] = context.params | {
+        "labeled": labeled or None,
         "text": options.text_files(text),
         "systems": systems,
         "models": models,

@@ -64,8 +64,8 @@ Text = Annotated[
     typer.Option(metavar="FILE", help="Plain sentences, one on each line. Repeatable."),
 ]
 Dev = Annotated[
-    str | None,
-    typer.Option(metavar="TREES", help="Optional trees for choosing between checkpoints."),
+    list[str] | None,
+    typer.Option(metavar="TREES", help="Optional trees for choosing a checkpoint. Repeatable."),
 ]
 Encoder = Annotated[
     str | None,

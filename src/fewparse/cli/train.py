@@ -49,7 +49,7 @@ def train(
 
     Example: fewparse train few.trees --text raw.txt -o model
     """
-    _run(fewparse.train, context.params | {"trees": trees or None})
+    _run(fewparse.train, context.params | {"trees": trees or None, "dev": dev or None})
 
 
 def self_train(
@@ -79,7 +79,7 @@ def self_train(
 
     Example: fewparse self-train pcfg-model --text raw.txt -o student
     """
-    _run(fewparse.self_train, context.params)
+    _run(fewparse.self_train, context.params | {"dev": dev or None})
 
 
 def distill(

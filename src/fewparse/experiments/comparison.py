@@ -66,9 +66,7 @@ def compare(
     if labeled is not None and not trees:
         raise FewparseError("there are no labelled trees in what was given")
     predictions = {
-        name: [
-            aligned(gold, TreeReader(notation, encoding).locate(run, name)) for run in _runs(runs)
-        ]
+        name: [aligned(gold, reader.locate(run, name)) for run in _runs(runs)]
         for name, runs in (systems or {}).items()
     }
     if unknown := sorted((pretraining or {}).keys() - predictions.keys()):
@@ -158,10 +156,20 @@ def _with_settings(systems: list[System], effort: str, values: Mapping[str, Any]
         }
         unused -= own.keys()
         update: dict[str, Any] = {"effort": effort, "settings": own | system.settings}
-        if system.self_training:
-            student = Method("span", None, "paper", effort, own).choose().settings.model_dump()
-            steps = [0, student["rounds"]]
-            update["self_training"] = SelfTraining(steps=steps, settings=student)
+        if system.baseline:
+            asked = (
+                Method("span", system.encoder, system.recipe, effort, own)
+                .choose()
+                .settings.model_dump()
+            )
+            has_text = system.self_training or "rounds" not in system.settings
+            for key in ["substitution", "pool_size", *["rounds"] * bool(has_text)]:
+                if asked.get(key) == 0:
+                    raise FewparseError(f"{key} = 0 would leave a part of the fair baseline out")
+            if system.self_training:
+                update["self_training"] = SelfTraining(
+                    steps=[0, asked["rounds"]], sentences=asked["round_sentences"], settings=asked
+                )
         changed.append(system.model_copy(update=update))
     if unused:
         raise FewparseError(f"none of the trained systems has the setting {min(unused)!r}")

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, as_completed
+from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 from fewparse.errors import FewparseError
 from fewparse.experiments.trial import Failure, Outcome, Trial
@@ -24,12 +26,19 @@ class Ledger:
         self.seconds: dict[str, float] = {}
 
     def find(self, trial: Trial) -> Outcome | None:
-        """The stored outcome. One that a power cut left unreadable counts as not done."""
-        try:
-            outcome: Outcome = json.loads((self.folder / f"{trial.key}.json").read_bytes())
-        except (FileNotFoundError, ValueError):
-            return None
-        return outcome
+        """The outcome of this trial, or of the same training with further budgets or requests."""
+        for file in sorted((self.folder / trial.training_key).glob("*.json")):
+            # One that a power cut left unreadable counts as not done.
+            with suppress(ValueError):
+                stored = json.loads(file.read_bytes())
+                if set(trial.questions) <= set(stored["questions"]):
+                    return cast(Outcome, stored)
+        return None
+
+    def _store(self, trial: Trial, outcome: Outcome) -> None:
+        about = {"trial": trial.title, "questions": trial.questions}
+        with open_output(self.folder / trial.training_key / f"{trial.key}.json") as file:
+            file.write(json.dumps({**about, **outcome}, separators=(",", ":")))
 
     def perform(
         self, submit: Submit, progress: Progress, stage: str, trials: Sequence[Trial]
@@ -50,8 +59,7 @@ class Ledger:
                 self.failures[trial.title] = outcome.cause
                 progress.note(f"Failed: {trial.title}: {outcome.cause}")
             else:
-                with open_output(self.folder / f"{trial.key}.json") as file:
-                    file.write(json.dumps({"trial": trial.title, **outcome}, separators=(",", ":")))
+                self._store(trial, outcome)
                 outcomes[trial.key] = outcome
                 progress.note(f"Done in {outcome['seconds']:,.0f} s: {trial.title}")
             progress.advance()

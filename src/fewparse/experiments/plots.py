@@ -136,5 +136,5 @@ def learning_curves(results: Results) -> str | None:
                 chosen = [index for index, step in enumerate(steps) if step == run["step"]]
                 axes.plot(steps, values, marker="o", markersize=4, markevery=chosen, linewidth=1)
             axes.set_title(f"{name}\n{trees:,} trees", fontsize=8)
-            axes.set(xlabel="updates", ylabel=runs[0]["criterion"])
+            axes.set(xlabel="updates", ylabel=runs[0]["criterion"] or "training loss")
         return to_svg(figure)

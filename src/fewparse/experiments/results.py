@@ -126,7 +126,7 @@ def _describe(run: Selected) -> dict[str, Any]:
         "seed": run.seed,
         "subset": run.cell.budget.subset,
         "settings": run.settings,
-        "criterion": choice["criterion"] if choice["curve"] else None,
+        "criterion": choice["criterion"],
         "step": choice["step"],
         "curve": [[step, round(value, 3)] for step, value in choice["curve"]],
     }

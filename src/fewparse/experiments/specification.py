@@ -13,10 +13,22 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from fewparse.errors import FewparseError, InputError
 from fewparse.files import PathLike
+from fewparse.scoring.baselines import BASELINES
 from fewparse.scoring.conventions import find_convention
 from fewparse.settings import Settings, read_config
 
 MOST_GRID_POINTS, MOST_REPEATS = 10_000, 100
+# These change what a model has to predict, and so its perplexity, whatever its quality.
+_PREPROCESSING = {
+    "vocabulary_size",
+    "min_count",
+    "lowercase",
+    "fold_numbers",
+    "keep_punctuation",
+    "max_length",
+}
+_FOR_PREDICTIONS = {"predictions", "notation", "pretraining"}
+_FOR_ANY_SYSTEM = {"name", "budgets", "baseline"}
 
 Repeats = Annotated[int, Field(gt=0, le=MOST_REPEATS)]
 Values = dict[str, Any]
@@ -130,12 +142,31 @@ class Experiment(Settings):
             raise FewparseError("say how many trees it was tuned on, as in budgets = [55]")
         if system.label_free_criterion == "agreement" and system.grid_seeds < 2:
             raise FewparseError("agreement between seeds needs grid_seeds of 2 or more")
-        if "vocabulary_size" in system.grid and 0 in budgets:
+        if system.name in BASELINES:
+            raise FewparseError("the trivial trees have that name; choose another")
+        varied = sorted(system.grid.keys() & _PREPROCESSING)
+        if varied and 0 in budgets and system.label_free_criterion == "own":
             raise FewparseError(
-                "perplexities of different vocabularies cannot be compared; use vocabulary_sizes"
+                f"perplexities under different values of {varied[0]} cannot be compared. Make a "
+                'system of each value, or use label_free_criterion = "agreement"'
             )
+        self._check_nothing_is_ignored(system)
         if system.self_training and not set(system.self_training.budgets or ()) <= set(budgets):
             raise FewparseError(f"the budgets of self_training must be among {budgets}")
+
+    def _check_nothing_is_ignored(self, system: System) -> None:
+        keys = system.model_fields_set - _FOR_ANY_SYSTEM
+        if system.predictions and (unused := keys - _FOR_PREDICTIONS):
+            raise FewparseError(f"it has predictions and is not trained, so remove {min(unused)}")
+        if not system.predictions and (unused := keys & _FOR_PREDICTIONS):
+            raise FewparseError(f"{min(unused)} is only for a system with files of predictions")
+        if both := system.grid.keys() & system.grid_settings.keys():
+            raise FewparseError(f"{min(both)} is in both grid and grid_settings; keep one")
+        settings = {*system.settings, *system.grid, *system.grid_settings}
+        if self.vocabulary_sizes and "vocabulary_size" in settings:
+            raise FewparseError("the experiment's vocabulary_sizes decide its vocabulary_size")
+        if "dev_trees" in settings:
+            raise FewparseError("the budget decides how many trees are held out; remove dev_trees")
 
 
 @contextmanager

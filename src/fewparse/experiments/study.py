@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from fewparse.errors import FewparseError
 from fewparse.experiments.corpus import Corpus
-from fewparse.experiments.specification import Experiment, SelfTraining, System, Values, about
+from fewparse.experiments.specification import Experiment, System, Values, about
 from fewparse.experiments.trial import OWN, Method, Outcome, Packed, Trial, parses
 from fewparse.scoring.score import score_pairs
 from fewparse.text.sentences import Words
@@ -138,7 +138,7 @@ class Study:
         for point in system.grid_points():
             self._method(system, point | system.grid_settings, None).choose()
         if system.self_training:
-            self._student_method(system.self_training, None).choose()
+            self._student_method(system, None).choose()
 
     def _cells(self, system: System) -> Iterator[Cell]:
         experiment = self.experiment
@@ -156,13 +156,18 @@ class Study:
 
     def _method(self, system: System, settings: Values, vocabulary_size: int | None) -> Method:
         values = system.settings | settings
+        if system.recipe == "paper" and system.learns_from_trees and system.self_training:
+            # Its own rounds are the same self-training, and would hide in the row for none.
+            values = {"rounds": 0} | values
         values |= {"vocabulary_size": vocabulary_size} if vocabulary_size else {}
         method = Method(system.model, system.encoder, system.recipe, system.effort, values)
         # A method's signature reads its encoder, which should happen once.
         return self._methods.setdefault(repr(method), method)
 
-    def _student_method(self, plan: SelfTraining, vocabulary_size: int | None) -> Method:
-        student = System(name="student", recipe="paper", settings=plan.settings)
+    def _student_method(self, teacher: System, vocabulary_size: int | None) -> Method:
+        assert teacher.self_training is not None
+        settings = teacher.self_training.settings
+        student = System(name="student", recipe="paper", effort=teacher.effort, settings=settings)
         return self._method(student, {"rounds": 0}, vocabulary_size)
 
     def _criterion(self, cell: Cell) -> str:
@@ -278,7 +283,7 @@ class Study:
         trial = Trial(
             cell.system.name,
             f"{cell.system.name}, trees {cell.budget.size}, seed {teacher.seed}, student {steps}",
-            self._student_method(plan, cell.vocabulary_size),
+            self._student_method(cell.system, cell.vocabulary_size),
             teacher.seed,
             self._text,
             predicted=Packed.of(parses(teacher.outcome, teacher.criterion, _TEXT, sentences)),

@@ -33,9 +33,12 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 class Checkpoint(TypedDict):
-    """What one criterion chose. `parses` holds the spans of each sentence, by request."""
+    """What one criterion chose. `parses` holds the spans of each sentence, by request.
 
-    criterion: str
+    Without a criterion it is the last update, and `curve` is the last stage's training loss.
+    """
+
+    criterion: str | None
     step: int
     merit: float
     curve: list[list[float]]
@@ -118,11 +121,25 @@ class Trial:
     requests: Mapping[str, Mapping[str, Packed]] = field(default_factory=dict)
 
     @cached_property
+    def training_key(self) -> str:
+        """Trials with the same one make the same updates, whatever they record."""
+        data = [self.seed, self.text, self.trees, self.dev, self.predicted]
+        return digest([self.method.signature, repr(data)])[:24]
+
+    @cached_property
+    def questions(self) -> list[str]:
+        """The criteria and requests, each with the hash of its trees."""
+        parts = (
+            ((name, part), asked)
+            for name, parts in self.requests.items()
+            for part, asked in parts.items()
+        )
+        return sorted(map(repr, [*self.criteria.items(), *parts]))
+
+    @cached_property
     def key(self) -> str:
         """Trials with the same key have the same outcome."""
-        data = [self.seed, self.text, self.trees, self.dev, self.predicted]
-        asked = json.dumps([data, self.criteria, self.requests], default=repr, sort_keys=True)
-        return digest([self.method.signature, asked])[:24]
+        return digest([self.training_key, *self.questions])[:24]
 
 
 def parses(outcome: Outcome, criterion: str, part: str, sentences: Sequence[Words]) -> list[Tree]:
@@ -145,10 +162,12 @@ def perform(trial: Trial, run: Run) -> Outcome:
     model = recipe.follow(data, run)
 
     history = next(reversed(run.history.values()))
-    own = model.criterion if isinstance(model, TextLearner) else "dev F1"
+    own: str | None
     if isinstance(model, TextLearner):
+        own = model.criterion
         choices = {OWN if name == own else name: choice for name, choice in run.choices.items()}
     else:
+        own = next(iter(run.choices), "dev F1" if data.dev else None)
         merit = evaluate(model, data.dev).unlabeled.f1 if data.dev else 0.0
         step = next((choice.step for choice in run.choices.values()), None)
         choices = {OWN: Choice(step or int(history[-1]["step"] if history else 0), merit, {})}
@@ -162,9 +181,10 @@ def perform(trial: Trial, run: Run) -> Outcome:
             if (choice.step, part) not in parsed:
                 words = [sentence.words for sentence in sentences.trees()]
                 parsed[choice.step, part] = [tree.spans for tree in run.parse(model, words)]
-        measure = own if name == OWN else name
+        criterion = own if name == OWN else name
+        measure = criterion or "loss"
         found[name] = {
-            "criterion": measure,
+            "criterion": criterion,
             "step": choice.step,
             "merit": choice.merit,
             "curve": [[check["step"], check[measure]] for check in history if measure in check],

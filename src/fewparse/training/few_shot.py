@@ -36,6 +36,7 @@ _PASSES_OVER_GOLD = 4
 _MOST_PASSES_OVER_TEXT = 6
 _TEXT_LENGTHS = range(3, 61)
 _SIGNIFICANCE = 0.05
+_LOSSES_RECORDED = 10
 
 
 class OptimizerSettings(Settings):
@@ -228,7 +229,8 @@ def fit_span_model(
     )
     rng = run.random(f"{name}/batches")
     batches = shuffled_batches(trees, lambda tree: model.size(tree.words), settings.batch_size, rng)
-    fit(model, batches, Stage(name, steps, optimizer, warm_up_and_decay(steps), clip=1.0), run)
+    rate, check_every = warm_up_and_decay(steps), math.ceil(steps / _LOSSES_RECORDED)
+    fit(model, batches, Stage(name, steps, optimizer, rate, 1.0, check_every=check_every), run)
 
 
 def _rate(parameter: str, settings: OptimizerSettings) -> float:
