@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 import tiny
 from hypothesis import given
@@ -31,6 +33,10 @@ def tokens(line, style):
         ),
         ("cafe\u0301-bar बड़ा-सा", "cafe\u0301-bar बड़ा-सा"),
         ("😀 時間がない。", "😀 時間 が ない 。"),
+        ("2020년에 CEO가 왔다.", "2020년에 CEO가 왔다 ."),
+        ("\u200fשלום \u202bעולם\u202c.\u200f", "שלום עולם ."),
+        ("ខ្ញុំ\u200bស្រលាញ់\u200bអ្នក", "ខ្ញុំ ស្រលាញ់ អ្នក"),
+        ("\u200f", ""),
     ],
 )
 def test_ordinary_text(line, expected):
@@ -38,11 +44,11 @@ def test_ordinary_text(line, expected):
     assert tokens(expected, ENGLISH) == expected
 
 
-def test_text_that_is_already_segmented_stays_so():
-    assert (
-        tokens("時 が 判定 を 下し て くれる だろう 。", TokenStyle())
-        == "時 が 判定 を 下し て くれる だろう 。"
-    )
+@pytest.mark.parametrize(
+    "line", ["時 が 判定 を 下し て くれる だろう 。", "นักเรียน ไป โรงพยาบาล เมื่อวานนี้ กับ คุณแม่"]
+)
+def test_text_that_is_already_segmented_stays_so(line):
+    assert tokens(line, TokenStyle()) == line
 
 
 @pytest.mark.parametrize(
@@ -59,12 +65,15 @@ def test_the_style_comes_from_the_trees(tree, line, expected):
     assert tokens(line, TokenStyle.of([Tree.from_string(tree)])) == expected
 
 
-@given(st.text() | st.text("a'n t.-/&’:1@w渡"), st.booleans(), st.booleans())
-def test_every_character_is_in_one_token(line, clitics, elisions):
+@given(st.text() | st.text("a'n t.-/&’:1@w渡\u200b\u200f"), st.booleans(), st.booleans())
+def test_every_visible_character_is_in_one_token(line, clitics, elisions):
     offsets = Tokenizer(TokenStyle("-/", clitics, elisions, ("a.", "'n")))(line)
     assert all(start < end for start, end in offsets)
     covered = [index for start, end in offsets for index in range(start, end)]
-    assert covered == [index for index, letter in enumerate(line) if not letter.isspace()]
+    assert covered == sorted(set(covered))
+    for index, letter in enumerate(line):
+        if unicodedata.category(letter) != "Cf":
+            assert (index in covered) != letter.isspace()
 
 
 def test_english_is_recognised():

@@ -24,7 +24,13 @@ Offsets = list[tuple[int, int]]
 
 UNSPACED_SCRIPT = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _UNSPACED = regex.compile(UNSPACED_SCRIPT)
+_UNSPACED_ALPHABET = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+_HANGUL = regex.compile(r"\p{Hangul}")
 _CHUNK = re.compile(r"\S+")
+# Direction marks and zero-width spaces. Joiners are left out, since they are part of the spelling.
+_INVISIBLE = "\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff"
+_ANY_INVISIBLE = re.compile(f"[{_INVISIBLE}]")
+_VISIBLE_PART = re.compile(f"[^{_INVISIBLE}](?:.*[^{_INVISIBLE}])?")
 _ENGLISH_CLITIC = re.compile(r"(n['’]t|['’](s|re|ve|ll|d|m)|(?<=^can)not)$", re.IGNORECASE)
 _ELISION = re.compile(r"[^\W\d]{1,6}['’]")
 _ONE_TOKEN = re.compile(
@@ -38,7 +44,7 @@ _ONE_TOKEN = re.compile(
 )
 _LONGEST_EXCEPTION = 6
 # A line whose stretches between spaces are this short on average has been segmented already.
-_SEGMENTED_LENGTH = 4
+_SEGMENTED_LENGTH, _SEGMENTED_LENGTH_IN_LETTERS = 4, 8
 
 
 @dataclass(frozen=True)
@@ -89,7 +95,7 @@ DEFAULT_STYLE = TokenStyle(english_clitics=True)
 
 
 class Tokenizer:
-    """Finds tokens as character offsets. Every character but whitespace is in exactly one."""
+    """Finds tokens as character offsets. Every visible character is in exactly one."""
 
     def __init__(self, style: TokenStyle) -> None:
         self.style = style
@@ -98,7 +104,10 @@ class Tokenizer:
 
     def __call__(self, line: str) -> Offsets:
         chunks = list(_CHUNK.finditer(line))
-        is_segmented = len(chunks) > 2 and len(line) <= (_SEGMENTED_LENGTH + 1) * len(chunks)
+        is_ascii = line.isascii()
+        has_letters = not is_ascii and _UNSPACED_ALPHABET.search(line)
+        longest = _SEGMENTED_LENGTH_IN_LETTERS if has_letters else _SEGMENTED_LENGTH
+        is_segmented = len(chunks) > 2 and len(line) <= (longest + 1) * len(chunks)
         offsets: Offsets = []
         for chunk, following in pairwise([*chunks, None]):
             assert chunk is not None
@@ -111,6 +120,8 @@ class Tokenizer:
             )
             cuts = self._cuts(text, context, is_segmented)
             offsets += [(start + left, start + right) for left, right in pairwise(cuts)]
+        if not is_ascii and _ANY_INVISIBLE.search(line):
+            return [part.span() for span in offsets if (part := _VISIBLE_PART.search(line, *span))]
         return offsets
 
     def _find_cuts(self, text: str, context: str, is_segmented: bool) -> tuple[int, ...]:
@@ -129,8 +140,10 @@ class Tokenizer:
                 cuts -= {edge, edge + 1}
             elif right == "." and is_abbreviation(left, text[edge + 1 :], context):
                 cuts.discard(edge)
-            elif is_segmented and right[:1].isalnum() and _UNSPACED.search(left[-1] + right[0]):
-                cuts -= {edge} if _ends_in_letter(left) else set()
+            elif right[:1].isalnum() and _ends_in_letter(left):
+                pair = left[-1] + right[0]
+                if _HANGUL.search(pair) or (is_segmented and _UNSPACED.search(pair)):
+                    cuts.discard(edge)
             if style.english_clitics and (clitic := _ENGLISH_CLITIC.search(left)):
                 cuts.add(before + clitic.start())
             elif style.elisions and (elision := _ELISION.match(left)):
