@@ -459,6 +459,12 @@ def test_intervals_widen_with_the_spread_between_runs():
     assert statistics.paired_test_of_runs([good, poor], [poor, good], "corpus").p_value == 1
 
 
+@pytest.mark.parametrize(("sentences", "p_value"), [(1, 1), (2, 0.5), (5, 0.0625)])
+def test_a_few_sentences_cannot_make_a_difference_significant(sentences, p_value):
+    better, worse = (np.array([[matched, 9, 9]] * sentences) for matched in (9, 8))
+    assert statistics.paired_test(better, worse, "corpus").p_value == p_value
+
+
 def test_a_killed_local_worker_costs_one_trial(experiment, tmp_path, monkeypatch):
     started, popen = [], subprocess.Popen
 

@@ -66,7 +66,10 @@ def paired_test_of_runs(
     observed = means[0] - means[1]
     samples = np.subtract(*_resampled_means([first, second], average))
     as_extreme = np.abs(samples - observed) >= abs(observed) - 1e-12
-    return Difference(observed, _interval(samples), (int(as_extreme.sum()) + 1) / (RESAMPLES + 1))
+    # Resampling a few sentences hides their variance, but all can favour one side by coin flips.
+    differing = int((np.mean(first, 0) != np.mean(second, 0)).any(1).sum())
+    p_value = max((int(as_extreme.sum()) + 1) / (RESAMPLES + 1), min(1.0, 2 * 0.5**differing))
+    return Difference(observed, _interval(samples), p_value)
 
 
 def interval_of_runs(runs: Sequence[Counts], average: str) -> tuple[float, float]:
