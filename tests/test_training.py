@@ -9,7 +9,7 @@ import torch
 import fewparse
 from fewparse import FewparseError, Progress, Tree, format_tree, read_trees, score
 from fewparse.layers.learner import Learner
-from fewparse.training import loop
+from fewparse.training import loop, span_recipes
 from fewparse.training.checkpoints import Checkpoints
 from fewparse.training.criteria import Criterion
 from fewparse.training.run import Run
@@ -132,6 +132,60 @@ def test_dev_trees_overrule_a_round_that_does_clear_harm(train):
     assert first > last
     assert parser.card["dev_f1"] == pytest.approx(first, abs=1)
     assert parser.model.config.calibration == train().model.config.calibration
+
+
+@pytest.mark.parametrize("sentences", [3, 20])
+def test_a_little_text_does_not_cut_short_the_learning_of_the_trees(train, sentences):
+    text, settings = TEXT.read_text("utf-8").splitlines()[:sentences], tiny.SCRATCH | {"steps": 12}
+    card = train(read_trees(TREES)[:10], text=text, encoder="scratch", settings=settings).card
+    updates = {stage: checks[-1]["step"] for stage, checks in card["history"].items()}
+    assert updates["Learning from the " + ("teacher" if sentences > 10 else "trees")] == 12
+
+
+def test_a_long_text_gets_fewer_epochs_and_no_rounds_means_no_teachers(train):
+    settings = tiny.SCRATCH | {"language_model_tokens": 500, "rounds": 0}
+    stages = train(text=TEXT, encoder="scratch", settings=settings).card["stages"]
+    assert stages[0].startswith("a language model, 0.")
+    assert stages[1:] == ["3 updates on the trees"]
+
+
+def test_a_script_that_the_default_encoder_lacks_is_learned_from_scratch(tmp_path, monkeypatch):
+    encoder = str(tiny.make_encoder(tmp_path / "encoder", tokenizer="pieces"))
+    monkeypatch.setattr(span_recipes, "MULTILINGUAL_ENCODER", encoder)
+    english = read_trees(TREES)[:10]
+
+    def pretraining(spell, **options):
+        trees = [replace(tree, words=tuple(map(spell, tree.words))) for tree in english]
+        return fewparse.train(trees, settings=tiny.FAST, **options).card["pretraining"]
+
+    def coptic(word):
+        return "".join(chr(0x2C81 + 2 * (ord(letter) % 24)) for letter in word)
+
+    assert pretraining(coptic) is None
+    assert pretraining(coptic, encoder=encoder) == pretraining(lambda word: word + "a") == encoder
+
+
+def test_text_of_paragraphs_is_pointed_out(train, model):
+    watcher, paragraphs = Interrupter(10**6), ["The tide turned. " * 30] * 2
+    train(text=paragraphs, progress=watcher)
+    assert "skips 100% of the text" in watcher.notes[-1]
+    with pytest.raises(FewparseError, match="over 100 tokens"):
+        fewparse.distill(model, text=paragraphs)
+
+
+def test_an_abandoned_checkpoint_goes_once_the_model_is_saved(train, write, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        train(output=tmp_path / "m", progress=Interrupter(2), seed=1)
+    mine = write("m.checkpoint/mine/notes", "")
+    train(output=tmp_path / "m")
+    assert list((tmp_path / "m.checkpoint").iterdir()) == [mine.parent]
+
+
+def test_an_adapted_models_card_has_only_the_settings_that_applied(train, model):
+    settings = train(encoder=None, start_from=model).card["settings"]
+    assert "adapter_rank" in settings
+    assert "layer_share" not in settings
 
 
 @pytest.mark.parametrize("start", ["bert", "other", "saved", "scratch"])

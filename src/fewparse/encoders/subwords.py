@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from statistics import fmean
 from typing import Any
 from unicodedata import normalize
 
@@ -66,6 +67,10 @@ class Subwords:
             self._pieces(word, previous in _JOINS_RIGHT)
             for previous, word in zip(["", *words], words, strict=False)
         ]
+
+    def unknown_share(self, sentences: Iterable[Sequence[str]]) -> float:
+        """The share of the words that have a character which the tokenizer lacks."""
+        return fmean(self.unknown_id in ids for words in sentences for ids in self(words))
 
     def _split(self, word: str, follows_opener: bool) -> tuple[int, ...]:
         text = _TREEBANK_SPELLINGS.get(word) or normalize("NFC", unescape(word[:_MOST_CHARACTERS]))

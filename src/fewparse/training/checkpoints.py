@@ -77,8 +77,9 @@ class Checkpoints:
         return trees
 
     def discard(self) -> None:
-        """Call this once the model is saved."""
+        """Call this once the model is saved. Abandoned runs for the same model go too."""
         if self.folder is not None:
-            shutil.rmtree(self.folder, ignore_errors=True)
+            for folder in self.folder.parent.glob("[0-9a-f]" * len(self.folder.name)):
+                shutil.rmtree(folder, ignore_errors=True)
             with suppress(OSError):
                 self.folder.parent.rmdir()

@@ -93,6 +93,17 @@ def usable_text(data: Data) -> list[Words]:
     ]
 
 
+def _note_unusable_text(data: Data, run: Run) -> None:
+    """Say so if self-training must pass over most of the text."""
+    unusable = sum(len(words) not in _TEXT_LENGTHS for words in data.text)
+    if unusable > len(data.text) / 2:
+        run.progress.note(
+            f"Self-training skips {unusable / len(data.text):.0%} of the text's lines, which do not have "
+            f"{_TEXT_LENGTHS[0]} to {_TEXT_LENGTHS[-1]} tokens. `fewparse sentences` splits paragraphs; "
+            "text without spaces must not be given as --tokenized"
+        )
+
+
 def train_teacher(
     name: str, data: Data, settings: FewShotSettings, encoder: Encoder, run: Run
 ) -> SpanModel:
@@ -113,10 +124,12 @@ def train_few_shot(
 
     The layers above the encoder start from those of `earlier`, if it is given.
     """
+    if settings.rounds:
+        _note_unusable_text(data, run)
     trainer = _Trainer(encoder, data, settings, run, earlier)
     model = trainer.model
     if data.predicted:
-        trainer.learn_from_text("Learning from the teacher", data.predicted, boost=2)
+        trainer.learn_from_text("Learning from the teacher", data.predicted, is_first=True)
         run.stages.append(f"learning from {len(data.predicted):,} predicted trees")
         run.sentences_used = max(run.sentences_used, min(len(data.predicted), len(data.text)))
     else:
@@ -167,7 +180,7 @@ class _Trainer:
     def learn_from_trees(self, name: str) -> None:
         self._fit(name, self._gold_stream(self.run.random(name)), self.steps)
 
-    def learn_from_text(self, name: str, parsed: list[Tree], boost: int = 1) -> None:
+    def learn_from_text(self, name: str, parsed: list[Tree], *, is_first: bool = False) -> None:
         settings, gold, rng = self.settings, self.data.trees, self.run.random(name)
         # Gold trees make up over a third of the parts, so that their phrases meet new contexts.
         parts = parsed + gold * max(1, 2 * len(parsed) // max(1, 3 * len(gold)))
@@ -179,17 +192,22 @@ class _Trainer:
         gold_share = odds / (odds + 1 - settings.gold_share) if gold else 0
         enough = _MOST_PASSES_OVER_TEXT * sum(map(len, parsed)) // settings.batch_size
         steps = min(
-            round(boost * settings.round_steps * self.growth**0.25),
+            round((1 + is_first) * settings.round_steps * self.growth**0.25),
             settings.steps // 4 + enough + 1,
         )
+        if is_first and gold:
+            # However little text there is, the trees still have to be learned.
+            steps = max(steps, self.steps)
         self.rounds += 1
         self._fit(name, streams.mixture(text, self._gold_stream(rng), gold_share, rng), steps)
 
     def let_dev_trees_choose(self) -> None:
         """A few dev trees say little, so an earlier model must beat the last one significantly."""
-        if self.candidates:
+        if len(self.candidates) > 1:
             best = max(self.candidates, key=lambda candidate: candidate.score.unlabeled.f1)
-            if best.score.against(self.candidates[-1].score)["unlabeled"].p_value < _SIGNIFICANCE:
+            p_value = best.score.against(self.candidates[-1].score)["unlabeled"].p_value
+            # Each earlier model had a chance to win by luck.
+            if p_value * (len(self.candidates) - 1) < _SIGNIFICANCE:
                 self.model.load_state_dict(best.weights, strict=False)
                 self.rounds = best.rounds
                 self.run.stages.append(f"the dev trees chose the model after {best.stage!r}")

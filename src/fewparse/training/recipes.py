@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ from fewparse.training.unsupervised import EFFORT_EPOCHS, train_unsupervised
 _NOT_ADAPTABLE = (
     "--from needs a span parser of the default recipe, with a pretrained or scratch encoder"
 )
+_ADAPTABLE = {*FewShotSettings.model_fields, "adapter_rank"}
 _SETTINGS: dict[str, tuple[type[Settings], Mapping[str, Any]]] = {
     "pretrained": (span_recipes.PretrainedSettings, span_recipes.PRETRAINED_EFFORTS),
     "scratch": (span_recipes.ScratchSettings, span_recipes.SCRATCH_EFFORTS),
@@ -45,6 +46,8 @@ class Recipe:
     prepare: Callable[[Data], Data] = lambda data: data
     starts_from: str | None = None
     """The name or path of a pretrained encoder or of word vectors, if the user chose one."""
+    unused: set[str] = field(default_factory=set)
+    """Settings that have no say in this recipe, and stay off the card."""
 
     @cached_property
     def signature(self) -> str:
@@ -71,7 +74,8 @@ def adapting(earlier: Model, folder: str, effort: str, values: Mapping[str, Any]
     if isinstance(earlier.encoder, PretrainedEncoder):
         settings = settings.model_copy(update={"attention_cuts": earlier.encoder.cuts is not None})
     further = partial(span_recipes.train_further, earlier, settings)
-    return Recipe("adapted", settings, further, starts_from=folder)
+    unused = type(settings).model_fields.keys() - _ADAPTABLE
+    return Recipe("adapted", settings, further, starts_from=folder, unused=unused)
 
 
 def adapting_settings(encoder: str, effort: str, values: Mapping[str, Any]) -> Any:
@@ -79,7 +83,7 @@ def adapting_settings(encoder: str, effort: str, values: Mapping[str, Any]) -> A
     if encoder not in _SETTINGS:
         raise FewparseError(_NOT_ADAPTABLE)
     settings = _span_settings(encoder, effort, values)
-    if fixed := sorted(values.keys() - {*FewShotSettings.model_fields, "adapter_rank"}):
+    if fixed := sorted(values.keys() - _ADAPTABLE):
         raise FewparseError(f"{fixed[0]} cannot be changed in a model that is being adapted")
     return settings
 

@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from fewparse.encoders.pretrained import PretrainedEncoder
 from fewparse.encoders.scratch import ScratchEncoder
+from fewparse.errors import FewparseError
 from fewparse.models.span.model import SpanModel
 from fewparse.settings import Fraction, Share
 from fewparse.text.english import is_english
@@ -27,6 +28,11 @@ from fewparse.training.self_training import label, most_confident
 from fewparse.training.text_only import train_language_model
 
 ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
+_MOST_UNKNOWN = 0.5
+
+
+class UnknownScriptError(FewparseError):
+    """The default encoder would see most words as one and the same."""
 
 
 class PretrainedSettings(FewShotSettings):
@@ -41,6 +47,8 @@ class ScratchSettings(FewShotSettings):
     vocabulary_size: PositiveInt = 8_000
     language_model_width: PositiveInt = 256
     language_model_epochs: NonNegativeFloat = 10
+    language_model_tokens: PositiveInt = 5_000_000
+    """The most to learn from over all epochs, so that a long text does not take hours."""
     cost: NonNegativeFloat = 1
     dropout: Fraction = 0.6
     steps: PositiveInt = 1_000
@@ -63,6 +71,7 @@ PRETRAINED_EFFORTS = {
 SCRATCH_EFFORTS = {
     "quick": {
         "language_model_epochs": 2,
+        "language_model_tokens": 1_000_000,
         "steps": 600,
         "teachers": 1,
         "rounds": 1,
@@ -70,7 +79,13 @@ SCRATCH_EFFORTS = {
         "round_steps": 400,
     },
     "standard": {},
-    "thorough": {"teachers": 12, "rounds": 6, "round_sentences": 50_000, "round_steps": 3_000},
+    "thorough": {
+        "language_model_tokens": 40_000_000,
+        "teachers": 12,
+        "rounds": 6,
+        "round_sentences": 50_000,
+        "round_steps": 3_000,
+    },
 }
 
 
@@ -80,13 +95,18 @@ def train_from_pretrained(
     """Without a name, English gets RoBERTa and every other language XLM-R."""
     from fewparse.encoders import hub
 
+    sample, is_default = [tree.words for tree in data.trees] + data.text[:1000], name is None
     if name is None:
-        sample = [tree.words for tree in data.trees] + data.text[:1000]
         name = ENGLISH_ENCODER if is_english(sample) else MULTILINGUAL_ENCODER
     run.progress.note(f"Loading the encoder {name} (downloaded on first use)")
     encoder = PretrainedEncoder(
         *hub.fetch(name, run.dtype, settings.layer_share), cuts=settings.attention_cuts
     )
+    if (unknown := encoder.subwords.unknown_share(sample)) > _MOST_UNKNOWN:
+        problem = f"{name} does not know the letters of {unknown:.0%} of these words"
+        if is_default:
+            raise UnknownScriptError(problem)
+        run.progress.note(f"{problem}, so --encoder scratch should do better")
     encoder.use_int8(run.int8_levels)
     run.pretraining = name
     return _adapt_and_train(encoder, settings, data, run, None)
@@ -127,7 +147,8 @@ def train_from_scratch(settings: ScratchSettings, data: Data, run: Run) -> SpanM
     """Train a language model on all the user's sentences, and the parser on top of it."""
     sentences = [*data.text, *(tree.words for tree in data.trees)]
     vocabulary = Vocabulary().fitted(sentences, settings.vocabulary_size, min_count=3)
-    width, epochs = settings.language_model_width, settings.language_model_epochs
+    affordable = settings.language_model_tokens / sum(map(len, sentences))
+    width, epochs = settings.language_model_width, min(settings.language_model_epochs, affordable)
     language_model = train_language_model(sentences, vocabulary, width, epochs, run, spelling=True)
     run.sentences_used = min(run.sentences_used, len(data.text))
 
@@ -136,7 +157,7 @@ def train_from_scratch(settings: ScratchSettings, data: Data, run: Run) -> SpanM
         return ScratchEncoder(language_model, settings.width)
 
     text = usable_text(data)[: settings.round_sentences]
-    if data.trees and text and settings.teachers > 1:
+    if 0 < len(data.trees) <= len(text) and settings.rounds and settings.teachers > 1:
         parses = []
         for number in range(1, settings.teachers + 1):
             name = f"Teacher {number} of {settings.teachers}"

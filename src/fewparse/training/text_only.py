@@ -24,6 +24,7 @@ from fewparse.training.windows import WINDOW, running_batches
 from fewparse.trees.tree import Tree
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 300
+_LONGEST = 100
 
 
 def train_language_model(
@@ -46,11 +47,11 @@ def train_language_model(
     shared.random(name).shuffle(text)
     shared.seed_torch(name)
     model = LanguageModel(vocabulary, width, spelling=spelling).to(run.device)
-    if epochs and text:
-        schedule = InductionSettings(epochs=epochs, max_length=100, learning_rate=4e-3, clip=1)
+    if epochs and any(len(words) <= _LONGEST for words in text):
+        schedule = InductionSettings(epochs=epochs, max_length=_LONGEST, learning_rate=4e-3, clip=1)
         _fit_text(model, text, schedule, name, shared, shortest=1, equal_lengths=False)
         run.sentences_used = shared.sentences_used
-        run.stages.append(f"a language model, {epochs:g} epochs")
+        run.stages.append(f"a language model, {epochs:.3g} epochs")
     return model
 
 

@@ -25,6 +25,7 @@ from fewparse.training.criteria import evaluate
 from fewparse.training.data import Data, Sources, digest
 from fewparse.training.recipes import Recipe, adapting, choose_recipe, distilling
 from fewparse.training.run import Run
+from fewparse.training.span_recipes import UnknownScriptError
 from fewparse.trees.reading import TreeSource
 
 Teacher = Parser | TreeSource
@@ -90,7 +91,11 @@ def train(
         data = _taught(teacher, sources, dev, text, job.run)
     else:
         data = sources.read(trees, dev, text, teacher, seed)
-    return _carry_out(job, model, chosen, data)
+    try:
+        return _carry_out(job, model, chosen, data)
+    except UnknownScriptError as error:
+        job.run.progress.note(f"{error}, so this goes on with --encoder scratch")
+    return _carry_out(job, model, choose_recipe(model, "scratch", recipe, effort, values), data)
 
 
 def distill(
@@ -199,6 +204,10 @@ def _taught(
         )
     data = sources.read(None, dev, text, None, run.seed, teacher.tokenizer.style)
     sentences = [words for words in data.text if len(words) <= _LONGEST_TAUGHT][:_MOST_TAUGHT]
+    if not sentences:
+        raise FewparseError(
+            f"every line of the text has over {_LONGEST_TAUGHT} tokens; put one sentence on each"
+        )
     run.progress.start("Parsing the text with the teacher", len(sentences))
     predicted = teacher.model.parse(sentences, run.progress)
     return replace(data, predicted=predicted, teacher=lineage(teacher.card["model"], teacher.card))
@@ -223,7 +232,7 @@ def _card(job: _Job, recipe: Recipe, data: Data, model: Model) -> Card:
     return Card(
         model=model.kind,
         recipe=recipe.name,
-        settings=recipe.settings.model_dump(),
+        settings=recipe.settings.model_dump(exclude=recipe.unused),
         data=data.describe() | {"sentences_used": run.sentences_used},
         teacher=data.teacher,
         run={
