@@ -31,6 +31,7 @@ def test_a_tree_has_words_tags_and_spans_in_preorder():
         f"(S (NP (NNS Gulls)) # a (noun)\n ; check\n % this\n/* too */\n (VP (VBD followed)) (. .))\n{TIDE}",
         "\n".join(f"{GULLS} {TIDE}".replace("(", "( ").replace(")", " )").split()),
         f"{GULLS}\n{TIDE}".replace(") (", ")\u00a0("),
+        f"\u200f{GULLS}\n\u200f\n{TIDE}".replace("(", "\u200e(\u200e").replace("NP ", "NP\u200e "),
         f"(S (NP-SBJ=2 (NNS Gulls)) (VP (VBD followed) (NP (-NONE- *T*-1)) (NP -NONE- *)) (. .)){TIDE}",
         f"{GULLS}\n{TIDE}".replace("(", "[").replace(")", "]"),
     ],

@@ -20,6 +20,10 @@ PathLike = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
 WHITESPACE = " \t\n\r\f\v"
+# Direction marks and zero-width spaces. Joiners are not here, since they are part of the spelling.
+INVISIBLE = (
+    "\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
+)
 
 TOKEN = re.compile(f"[^{WHITESPACE}]+")
 # Undecodable bytes arrive as lone surrogates. NUL bytes mean UTF-16 or a binary file.

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from icu4py.breakers import SentenceBreaker
 
 from fewparse.errors import FewparseError, InputError
-from fewparse.files import TOKEN, PathLike, find_files, read_lines, source_name
+from fewparse.files import INVISIBLE, TOKEN, PathLike, find_files, read_lines, source_name
 from fewparse.text.sentences import MOST_CHARACTERS, MOST_TOKENS, TextSource, located_words
 from fewparse.text.tokenizer import Tokenizer, is_abbreviation
 from fewparse.trees.tree import Tree
@@ -20,6 +20,7 @@ from fewparse.trees.tree import Tree
 # A paragraph is split in pieces of about this many characters, so that memory stays flat.
 _PIECE = 20_000
 _BEFORE_FULL_STOP = re.compile(r"(\w[\w.]{0,20})\. +$")
+_VISIBLE = re.compile(rf"[^\s{INVISIBLE}]")
 _ASKS_OR_EXCLAIMS = re.compile(r"[?!]\W*$")
 
 
@@ -77,7 +78,7 @@ def _sentences(lines: Iterable[str], source: str) -> Iterator[SentenceText]:
         ends = _ends(flowing)
         done = 0
         for end in ends if all_of_it else ends[:-1]:
-            if sentence := flowing[done:end].strip():
+            if _VISIBLE.search(sentence := flowing[done:end].strip()):
                 at = flowing.index(sentence, done)
                 yield SentenceText(sentence, start + at, first_line + pending.count("\n", done, at))
             first_line += pending.count("\n", done, end)
@@ -93,7 +94,7 @@ def _sentences(lines: Iterable[str], source: str) -> Iterator[SentenceText]:
             pending += line[first : first + _PIECE] + "\n" * (first + _PIECE > len(line))
             if len(pending) // _PIECE > pieces:
                 yield from flush(all_of_it=False)
-        if not line.strip():
+        if not _VISIBLE.search(line):
             yield from flush(all_of_it=True)
     yield from flush(all_of_it=True)
 

@@ -16,6 +16,7 @@ from itertools import accumulate, pairwise
 import regex
 from icu4py.breakers import WordBreaker
 
+from fewparse.files import INVISIBLE
 from fewparse.text.english import is_english
 from fewparse.trees.symbols import PUNCTUATION_TAGS
 from fewparse.trees.tree import Tree
@@ -27,10 +28,8 @@ _UNSPACED = regex.compile(UNSPACED_SCRIPT)
 _UNSPACED_ALPHABET = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 _HANGUL = regex.compile(r"\p{Hangul}")
 _CHUNK = re.compile(r"\S+")
-# Direction marks and zero-width spaces. Joiners are left out, since they are part of the spelling.
-_INVISIBLE = "\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff"
-_ANY_INVISIBLE = re.compile(f"[{_INVISIBLE}]")
-_VISIBLE_PART = re.compile(f"[^{_INVISIBLE}](?:.*[^{_INVISIBLE}])?")
+_INVISIBLE = re.compile(f"[{INVISIBLE}]")
+_SPACE_WITHOUT_WIDTH = regex.compile(rf"(?<={UNSPACED_SCRIPT})\u200b")
 _ENGLISH_CLITIC = re.compile(r"(n['’]t|['’](s|re|ve|ll|d|m)|(?<=^can)not)$", re.IGNORECASE)
 _ELISION = re.compile(r"[^\W\d]{1,6}['’]")
 _ONE_TOKEN = re.compile(
@@ -44,7 +43,7 @@ _ONE_TOKEN = re.compile(
 )
 _LONGEST_EXCEPTION = 6
 # A line whose stretches between spaces are this short on average has been segmented already.
-_SEGMENTED_LENGTH, _SEGMENTED_LENGTH_IN_LETTERS = 4, 8
+_SEGMENTED_LENGTH, _SEGMENTED_LENGTH_IN_LETTERS = 4, 7
 
 
 @dataclass(frozen=True)
@@ -103,11 +102,15 @@ class Tokenizer:
         self._cuts = lru_cache(maxsize=1 << 15)(self._find_cuts)
 
     def __call__(self, line: str) -> Offsets:
-        chunks = list(_CHUNK.finditer(line))
-        is_ascii = line.isascii()
-        has_letters = not is_ascii and _UNSPACED_ALPHABET.search(line)
-        longest = _SEGMENTED_LENGTH_IN_LETTERS if has_letters else _SEGMENTED_LENGTH
-        is_segmented = len(chunks) > 2 and len(line) <= (longest + 1) * len(chunks)
+        if line.isascii() or not _INVISIBLE.search(line):
+            return self._of_visible(line)
+        line = _SPACE_WITHOUT_WIDTH.sub(" ", line)
+        places = [place for place, character in enumerate(line) if character not in INVISIBLE]
+        found = self._of_visible(_INVISIBLE.sub("", line))
+        return [(places[start], places[end - 1] + 1) for start, end in found]
+
+    def _of_visible(self, line: str) -> Offsets:
+        chunks, is_segmented = list(_CHUNK.finditer(line)), _is_segmented(line)
         offsets: Offsets = []
         for chunk, following in pairwise([*chunks, None]):
             assert chunk is not None
@@ -120,8 +123,6 @@ class Tokenizer:
             )
             cuts = self._cuts(text, context, is_segmented)
             offsets += [(start + left, start + right) for left, right in pairwise(cuts)]
-        if not is_ascii and _ANY_INVISIBLE.search(line):
-            return [part.span() for span in offsets if (part := _VISIBLE_PART.search(line, *span))]
         return offsets
 
     def _find_cuts(self, text: str, context: str, is_segmented: bool) -> tuple[int, ...]:
@@ -165,6 +166,16 @@ class Tokenizer:
             )
             kept.append(cuts[index])
         return tuple(kept)
+
+
+def _is_segmented(line: str) -> bool:
+    """Whether someone has put spaces between the words of a script that has none."""
+    if line.isascii() or not _UNSPACED.search(line):
+        return False
+    # Numbers and foreign words have spaces around them in ordinary text too.
+    lengths = [len(c) for c in line.split() if _UNSPACED.search(c) or not any(map(str.isalnum, c))]
+    longest = _SEGMENTED_LENGTH_IN_LETTERS if _UNSPACED_ALPHABET.search(line) else _SEGMENTED_LENGTH
+    return len(lengths) > 2 and sum(lengths) <= longest * len(lengths)
 
 
 def _ends_in_letter(text: str) -> bool:

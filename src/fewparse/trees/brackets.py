@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from fewparse.errors import InputError
-from fewparse.files import split_tokens
+from fewparse.files import INVISIBLE, split_tokens
 from fewparse.trees.records import Record, missing_bracket, surplus_bracket
 from fewparse.trees.symbols import ROUND, SQUARE, escape, unescape
 from fewparse.trees.tree import Bracket
@@ -180,7 +180,7 @@ class BracketReader:
         return word if self._as_evalb else unescape(unescape(word, self._notation.brackets))
 
     def _name(self, label: str) -> str:
-        return label if self._as_evalb else label.strip()
+        return label if self._as_evalb else label.strip().strip(INVISIBLE)
 
     def _wordless(self, label: str) -> str:
         brackets = self._notation.brackets

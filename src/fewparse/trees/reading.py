@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import NamedTuple, cast
 
 from fewparse.errors import AmbiguousNotationError, InputError, check_choice
-from fewparse.files import PathLike, find_files, read_lines, source_name
+from fewparse.files import INVISIBLE, PathLike, find_files, read_lines, source_name
 from fewparse.trees.brackets import NOTATIONS, BracketReader
 from fewparse.trees.cleaning import Cleaner, LeafStyle
 from fewparse.trees.detection import detect_notation
@@ -23,6 +23,10 @@ from fewparse.trees.tree import Tree, in_preorder
 NOTATION_NAMES = (*NOTATIONS, "square", "jsonl")
 _CONVENTION_SAMPLE = 200
 _PARTIAL_START = re.compile(rf"[(\[]\s*{PARTIAL}[\s(\[]")
+# Those who write from right to left put direction marks there to keep the brackets in order.
+_MARKS_AT_BRACKETS = re.compile(
+    rf"(?<![^][()])[{INVISIBLE}]+|(?<![^ \t])[{INVISIBLE}]++(?![^ \t(\[])"
+)
 _JSON_ARRAY = re.compile(r'\[\s*\{\s*"')
 
 
@@ -127,7 +131,10 @@ class TreeReader:
         return detect_notation(records, source, labeled=True) if name == "square" else name
 
     def _read_brackets(self, lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:
-        records = list(split_records(lines, source))
+        plain_lines = (
+            line if line.isascii() else _MARKS_AT_BRACKETS.sub("", line) for line in lines
+        )
+        records = list(split_records(plain_lines, source))
         if not records:
             return
         # Partial trees are often typed without tags into a file whose other trees have them.
