@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import fewparse
 from fewparse import FewparseError, Progress, Tree, read_trees
-from fewparse.annotation import editing, estimation, suggestion
+from fewparse.annotation import editing, estimation, serving, suggestion
 from fewparse.annotation.desk import ConflictError, Desk, Edit, load_completer
 from fewparse.annotation.importing import open_project
 from fewparse.annotation.project import Project
@@ -293,3 +293,41 @@ def test_a_replaced_model_is_freed_at_once(model):
     reference = weakref.ref(completer.model)
     del completer
     assert reference() is None
+
+
+def test_a_corrected_file_replaces_the_tree_that_was_imported_from_it(tmp_path):
+    start(tmp_path, LINES[:3], TREES[:2])
+    corrected = next(fewparse.baseline("left-branching", TREES[:1]))
+    start(tmp_path, LINES[:3], [corrected])
+    assert [tree.spans for tree in fewparse.annotated_trees(tmp_path)] == [
+        corrected.spans,
+        TREES[1].spans,
+    ]
+
+
+def test_an_export_without_trees_leaves_the_file_alone(run, write, tmp_path):
+    start(tmp_path / "project", LINES[:3])
+    mine = write("few.trees", "mine")
+    assert "no accepted trees" in run("annotate", tmp_path / "project", "--export", mine).stderr
+    assert mine.read_text() == "mine"
+
+
+def test_trees_are_not_taken_for_text(tmp_path):
+    trees = tiny.SAMPLE / "train.trees"
+    with pytest.raises(FewparseError, match="holds trees"):
+        start(tmp_path, trees)
+    with pytest.raises(FewparseError, match="holds trees"):
+        fewparse.suggest(None, trees, 5)
+
+
+def test_settings_add_up_until_the_encoder_changes(tmp_path):
+    project = Project(tmp_path, create=True)
+
+    def remembered(encoder, **settings):
+        serving._remember(project, None, None, encoder, settings)
+        with project.transaction() as store:
+            return store.setting("training").get("settings")
+
+    remembered("scratch", width=8)
+    assert remembered(None, rounds=0) == remembered("scratch") == {"width": 8, "rounds": 0}
+    assert remembered("FacebookAI/roberta-base") is None

@@ -203,3 +203,11 @@ def test_light_commands_load_neither_torch_nor_numba(write, command):
     loaded = {line.split("|")[-1].strip() for line in imports.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"torch", "numba", "transformers"}
+
+
+def test_a_rival_without_labels_does_not_lose_on_labels(run, write):
+    gold = write("gold", "(S (NP (D the) (N tide)) (VP (V turned)))")
+    rival = write("rival", "((the tide) turned)")
+    assert list(
+        json.loads(run("score", gold, gold, "--against", rival, "--json").stdout)["against"]
+    ) == ["unlabeled"]

@@ -12,7 +12,7 @@ from fewparse.annotation.suggestion import is_junk, rank
 from fewparse.errors import FewparseError, InputError
 from fewparse.files import PathLike, split_tokens
 from fewparse.progress import Progress
-from fewparse.text.sentences import TextSource, located_words, read_sentences
+from fewparse.text.sentences import TextSource, check_sentences, located_words, read_sentences
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer, TokenStyle
 from fewparse.trees.cleaning import ANNOTATION_NODES, EMPTY_ELEMENT, base_label
 from fewparse.trees.reading import Located
@@ -70,8 +70,7 @@ def open_project(
         style = style or DEFAULT_STYLE
         found = read_sentences(text, None if tokenized else Tokenizer(style), encoding)
         sentences = [tree.words for tree in found if tree.words]
-        if not sentences:
-            raise FewparseError("there are no sentences in the text")
+        check_sentences(sentences, text)
     with project.transaction(write=True) as store:
         if style:
             store.set("style", asdict(style))
@@ -104,7 +103,7 @@ def _add_trees(store: Store, trees: Sequence[Located], progress: Progress) -> li
         (respelled.get(item.tree.words, item.tree.words) for item in trees), is_junk
     )
     seen: dict[tuple[str, ...], Located] = {}
-    kept, begun = 0, []
+    kept, replaced, begun = 0, 0, []
     for item in trees:
         tree = replace(item.tree, probabilities=None, offsets=None)
         first = seen.setdefault(tree.words, item)
@@ -112,7 +111,11 @@ def _add_trees(store: Store, trees: Sequence[Located], progress: Progress) -> li
             problem = f"this sentence has another tree at {first.place}; keep one of them"
             raise InputError(item.source, item.line, problem)
         entry = store.find(respelled.get(tree.words, tree.words))
-        if entry.tree is not None or entry.position:
+        if entry.tree is not None and entry.position is None and not tree.partial:
+            # It came from an import and was never opened, so the file is the newer word.
+            replaced += entry.tree != tree
+            store.finish(entry, tree)
+        elif entry.tree is not None or entry.position:
             kept += entry.tree != tree
         elif tree.partial:
             # It stays new, so that the parser of the day completes it.
@@ -121,5 +124,7 @@ def _add_trees(store: Store, trees: Sequence[Located], progress: Progress) -> li
         else:
             store.finish(entry, tree)
     if kept:
-        progress.note(f"{kept:,} of the trees were edited in the project, whose versions stay")
+        progress.note(f"{kept:,} of the trees differ from the project's own work, which stays")
+    if replaced:
+        progress.note(f"{replaced:,} of the trees replace ones that were imported earlier")
     return begun

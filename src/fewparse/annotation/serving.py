@@ -148,8 +148,10 @@ def _remember(
         if start or encoder:
             is_local = encoder and encoder != "scratch" and Path(encoder).exists()
             name = encoder and str(Path(encoder).resolve() if is_local else encoder)
-            options = {"start_from": start and str(start), "encoder": name}
+            origin = {"start_from": start and str(start), "encoder": name}
+            # Settings that were meant for another encoder may not fit this one.
+            options = options if origin.items() <= options.items() else origin
         if settings:
-            options["settings"] = dict(settings)
+            options["settings"] = options.get("settings", {}) | dict(settings)
             _check_training(options)
         store.set("training", options)

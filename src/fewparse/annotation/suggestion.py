@@ -18,7 +18,14 @@ import regex
 from fewparse.errors import FewparseError
 from fewparse.files import PathLike
 from fewparse.progress import Progress
-from fewparse.text.sentences import Sentence, TextSource, Words, located_lines, located_words
+from fewparse.text.sentences import (
+    Sentence,
+    TextSource,
+    Words,
+    check_sentences,
+    located_lines,
+    located_words,
+)
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer
 from fewparse.trees.reading import TreeReader, TreeSource
 
@@ -70,6 +77,7 @@ def suggest(
         words = located_words(line, None if tokenized else tokenizer, source=source, line=number)
         lines.setdefault(words.words, line)
     sentences = list(lines)
+    check_sentences(sentences, text)
     chosen = rank(sentences, n, model, known, seed=seed, progress=progress)
     return [lines[sentences[index]] for index in chosen]
 

@@ -98,12 +98,16 @@ def annotate(
     Example: fewparse annotate project --text raw.txt
     """
     if export is not None:
-        if text or trees or model or labels:
+        if text or trees or model or labels or encoder or assignments:
             raise FewparseError("--export only writes trees; add to the project in another command")
         found = fewparse.annotated_trees(project, unfinished=unfinished)
+        if not found:
+            raise FewparseError(f"{project} has no accepted trees yet, so nothing was written")
         refuse_overwriting(export, Path(project).glob(DATABASE))
         fewparse.write_trees(found, export, to=to)
         return
+    if unfinished or to != "ptb":
+        raise FewparseError("--to and --unfinished go with --export")
     with reporter(verbose=True, bars=False) as progress:
         fewparse.annotate(
             project,

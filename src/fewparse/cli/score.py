@@ -79,9 +79,12 @@ def score(
             progress.start("Parsing", len(sentences))
             predictions = list(parser.pipe(sentences, progress=progress))
     result = fewparse.score(gold_trees, predictions, rules)
-    tests = (
-        result.against(fewparse.score(gold_trees, reader.locate(against), rules)) if against else {}
-    )
+    tests = {}
+    if against:
+        rival = fewparse.score(gold_trees, reader.locate(against), rules)
+        tests = result.against(rival)
+        if result.has_labels and not rival.has_labels:
+            del tests["labeled"]
     trivial = {
         kind: fewparse.score(
             gold_trees,

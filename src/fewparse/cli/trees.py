@@ -11,6 +11,7 @@ import typer
 
 import fewparse
 from fewparse.cli import options
+from fewparse.errors import FewparseError
 from fewparse.files import find_files, open_output, refuse_overwriting
 from fewparse.trees.reading import TreeReader
 from fewparse.trees.splitting import WSJ_SECTIONS
@@ -95,7 +96,7 @@ def split(
 ) -> None:
     """Divide trees into parts, each as NAME.trees and, words alone, as NAME.txt.
 
-    With no sizes the parts are 80%, 10% and 10%. Function tags and traces are kept.
+    With no sizes the parts are 80%, 10% and 10%. Penn notation keeps the traces.
 
     Example: fewparse split treebank/ --train 55 --test 500 --seed 1 -o data
     """
@@ -190,11 +191,14 @@ def draw(
     paths, gold_paths = find_files(files), find_files(gold or [])
     refuse_overwriting(output, [*paths, *gold_paths])
     suffixes = {".svg": "svg", ".html": "html", ".htm": "html"}
+    suffix = Path(output or "").suffix.lower()
+    if suffix in (".png", ".jpg", ".jpeg", ".pdf"):
+        raise FewparseError(f"draw cannot write {suffix}; write .svg or .html, and convert that")
     gold_reader = TreeReader(notation, encoding, only_if_ambiguous=True)
     picture = fewparse.draw(
         TreeReader(notation, encoding, allow_partial=True).locate(paths),
         gold=gold_reader.locate(gold_paths) if gold else None,
-        to=to or suffixes.get(Path(output or "").suffix.lower(), "terminal"),
+        to=to or suffixes.get(suffix, "terminal"),
         limit=limit,
         width=shutil.get_terminal_size((120, 24)).columns,
         color=output is None and sys.stdout.isatty(),

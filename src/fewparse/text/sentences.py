@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from fewparse.errors import FewparseError, InputError
@@ -92,6 +93,27 @@ def located_lines(text: TextSource, encoding: str) -> Iterator[Line]:
             yield Line(*item)
         else:
             yield Line(item, "<sentences>", number)
+
+
+def check_sentences(sentences: Sequence[Words], text: TextSource | None) -> None:
+    """Raise if what was read from `text` is nothing, or trees."""
+    if not any(sentences):
+        raise FewparseError(f"{_name(text)}: there are no sentences in it")
+    are_trees = [w[0][0] == "(" and "".join(w[-2:]).endswith("))") for w in sentences if w]
+    if fmean(are_trees) > 0.5:
+        raise FewparseError(
+            f"{_name(text)} holds trees, not plain sentences. "
+            "`fewparse convert --to text` writes their words"
+        )
+
+
+def _name(text: TextSource | None) -> str:
+    if isinstance(text, str | os.PathLike):
+        return os.fspath(text)
+    items = text if isinstance(text, list | tuple) else ()
+    files = [os.fspath(item) for item in items if isinstance(item, os.PathLike)]
+    files += dict.fromkeys(item.source for item in items if isinstance(item, Line))
+    return ", ".join(files[:3]) or "the text"
 
 
 def read_constraints(

@@ -11,7 +11,7 @@ from typing import Any
 
 from fewparse.card import Lineage
 from fewparse.errors import FewparseError, InputError
-from fewparse.text.sentences import MOST_TOKENS, Line, TextSource, Words, read_sentences
+from fewparse.text.sentences import MOST_TOKENS, TextSource, Words, check_sentences, read_sentences
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer, TokenStyle
 from fewparse.training.run import seeded
 from fewparse.trees.reading import TreeReader, TreeSource
@@ -119,16 +119,7 @@ class Sources:
             slot = count - 1 if count <= MOST_SENTENCES else rng.randrange(count)
             if slot < MOST_SENTENCES:
                 sample[slot : slot + 1] = [tuple(map(spellings.setdefault, sentence, sentence))]
-        if not sample:
-            raise FewparseError(f"{_text_name(text)}: there are no sentences in it")
-        bracketed = sum(
-            words[0][0] == "(" and "".join(words[-2:]).endswith("))") for words in sample
-        )
-        if bracketed > len(sample) / 2:
-            raise FewparseError(
-                f"{_text_name(text)} holds trees, not plain sentences. "
-                "`fewparse convert --to text` writes their words"
-            )
+        check_sentences(sample, text)
         rng.shuffle(sample)
         return sample, count
 
@@ -154,15 +145,6 @@ def _read_trees(sources: TreeSource | None, reader: TreeReader, role: str) -> li
     if not trees:
         raise FewparseError(f"{_name(sources, role)}: there are no trees in it")
     return trees
-
-
-def _text_name(text: TextSource | None) -> str:
-    """The strings of a list are sentences, and do not name files."""
-    if not isinstance(text, list | tuple):
-        return _name(text, "the text")
-    files = [item for item in text if isinstance(item, os.PathLike)]
-    sources = dict.fromkeys(item.source for item in text if isinstance(item, Line))
-    return _name([*files, *sources], "the text")
 
 
 def _name(source: object, fallback: str) -> str:

@@ -105,7 +105,7 @@ def train_from_pretrained(
     if (unknown := encoder.subwords.unknown_share(sample)) > _MOST_UNKNOWN:
         problem = f"{name} does not know the letters of {unknown:.0%} of these words"
         if is_default:
-            raise UnknownScriptError(problem)
+            raise UnknownScriptError(f"{problem}, so they need --encoder scratch")
         run.progress.note(f"{problem}, so --encoder scratch should do better")
     encoder.use_int8(run.int8_levels)
     run.pretraining = name

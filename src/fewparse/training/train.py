@@ -25,7 +25,7 @@ from fewparse.training.criteria import evaluate
 from fewparse.training.data import Data, Sources, digest
 from fewparse.training.recipes import Recipe, adapting, choose_recipe, distilling
 from fewparse.training.run import Run
-from fewparse.training.span_recipes import UnknownScriptError
+from fewparse.training.span_recipes import ScratchSettings, UnknownScriptError
 from fewparse.trees.reading import TreeSource
 
 Teacher = Parser | TreeSource
@@ -94,7 +94,8 @@ def train(
     try:
         return _carry_out(job, model, chosen, data)
     except UnknownScriptError as error:
-        job.run.progress.note(f"{error}, so this goes on with --encoder scratch")
+        job.run.progress.note(f"{error}. Going on with that")
+    values = {key: value for key, value in values.items() if key in ScratchSettings.model_fields}
     return _carry_out(job, model, choose_recipe(model, "scratch", recipe, effort, values), data)
 
 

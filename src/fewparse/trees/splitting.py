@@ -82,6 +82,8 @@ def split_files(
         sizes = sizes or _USUAL_SIZES
         rest = "rest" if "train" in sizes else "train"
         parts = split(list(reader.stream(paths)), sizes, seed=seed, rest=rest)
+        if not any(parts.values()):
+            raise FewparseError("there are no trees to split")
         for name in {*_USUAL_SIZES, "rest"} - {*parts}:
             if (folder / f"{name}.trees").exists():
                 raise FewparseError(
@@ -95,7 +97,9 @@ def split_files(
     for name, trees in parts.items():
         # Only Penn notation tells a trace from a word.
         plain = [without_traces(tree) for tree in trees]
-        write_trees(trees if to in ("ptb", "indented") else plain, folder / f"{name}.trees", to=to)
+        write_trees(
+            trees if to in ("ptb", "penn", "indented") else plain, folder / f"{name}.trees", to=to
+        )
         write_trees(plain, folder / f"{name}.txt", to="text")
     return {name: len(trees) for name, trees in parts.items()}
 
