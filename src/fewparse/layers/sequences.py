@@ -33,8 +33,19 @@ def _reversed_within(values: Tensor, lengths: Tensor) -> Tensor:
     return values.flatten(0, 1).index_select(0, rows.flatten()).view_as(values)
 
 
+def lstm_states(lstm: nn.Module, inputs: Tensor) -> Tensor:
+    """An LSTM's outputs, also under autocast on a CPU that has no bfloat16.
+
+    Torch picks its kernel by the inputs' type before autocast changes that, so they are cast first.
+    """
+    if torch.is_autocast_enabled(inputs.device.type):
+        inputs = inputs.to(torch.get_autocast_dtype(inputs.device.type))
+    states: Tensor = lstm(inputs)[0]
+    return states
+
+
 def both_ways(lstms: nn.Module, inputs: Tensor, lengths: Tensor) -> list[Tensor]:
     """The states of a forward and a backward LSTM. Packed sequences would forgo the CPU's fast kernel."""
     forwards, backwards = lstms.children()
-    back = backwards(_reversed_within(inputs, lengths))[0]
-    return [forwards(inputs)[0], _reversed_within(back, lengths)]
+    back = lstm_states(backwards, _reversed_within(inputs, lengths))
+    return [lstm_states(forwards, inputs), _reversed_within(back, lengths)]

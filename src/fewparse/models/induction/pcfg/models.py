@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewparse import charts
+from fewparse.layers.sequences import lstm_states
 from fewparse.models.induction.base import Brackets, InducedModel, InductionSettings
 from fewparse.models.induction.pcfg.grammars import FullGrammar, Grammar, SimpleGrammar
 from fewparse.settings import Fraction
@@ -175,7 +176,7 @@ class CompoundPcfg(NeuralPcfg):
 
     def grammar(self, ids: Tensor, *, sample: bool) -> tuple[Grammar, Tensor | float]:
         with self.autocast():
-            states = self.encoder(self.embedding(ids))[0]
+            states = lstm_states(self.encoder, self.embedding(ids))
         mean, log_variance = self.posterior(states.float().amax(1)).chunk(2, 1)
         latent = mean + torch.randn_like(mean) * (log_variance / 2).exp() if sample else mean
         divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum(1) / 2
