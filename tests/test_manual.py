@@ -12,6 +12,7 @@ import tiny
 from test_experiments import attempted  # noqa: F401
 
 import fewparse
+from fewparse.annotation.project import Project
 from fewparse.training import distillation, span_recipes
 
 ROOT = Path(__file__).parents[1]
@@ -36,7 +37,13 @@ def workplace(tmp_path, monkeypatch, tiny_encoder, attempted):  # noqa: F811
         monkeypatch.setitem(span_recipes.PRETRAINED_EFFORTS, effort, tiny.FAST)
         monkeypatch.setitem(span_recipes.SCRATCH_EFFORTS, effort, tiny.SCRATCH)
         monkeypatch.setitem(distillation.EFFORTS, effort, {"steps": 3})
-    monkeypatch.setattr(pytest.importorskip("uvicorn").Server, "run", lambda *arguments: None)
+
+    def accept_a_tree(server, sockets):
+        with Project("project").transaction(write=True) as store:
+            entry = store.entry(store.next_id())
+            store.finish(entry, fewparse.Tree.from_spans(entry.words, [(0, len(entry.words), "S")]))
+
+    monkeypatch.setattr(pytest.importorskip("uvicorn").Server, "run", accept_a_tree)
 
 
 @pytest.mark.usefixtures("workplace")

@@ -74,7 +74,7 @@ def adapting(earlier: Model, folder: str, effort: str, values: Mapping[str, Any]
     if isinstance(earlier.encoder, PretrainedEncoder):
         settings = settings.model_copy(update={"attention_cuts": earlier.encoder.cuts is not None})
     further = partial(span_recipes.train_further, earlier, settings)
-    unused = type(settings).model_fields.keys() - _ADAPTABLE
+    unused = type(settings).model_fields.keys() - {*_ADAPTABLE, "attention_cuts"}
     return Recipe("adapted", settings, further, starts_from=folder, unused=unused)
 
 
