@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -92,6 +93,19 @@ def test_predictions_without_punctuation_score_the_same(pairs):
 def test_gold_without_tags_loses_words_made_of_punctuation():
     gold = Tree.from_string("(S (NP the ferry) (VP left early) ...)")
     assert score(gold, Tree.from_string("((the ferry) (left early ...))")).unlabeled.f1 == 100
+
+
+@given(PAIRS)
+def test_tagging_one_word_changes_no_score(pairs):
+    gold = [replace(tree, words=("we", *tree.words[1:]), tags=None) for tree, _ in pairs]
+    predicted = [replace(pair[1], words=tree.words) for tree, pair in zip(gold, pairs, strict=True)]
+    tagged = [replace(tree, tags=("PRP", *["XX"] * (len(tree) - 1))) for tree in gold]
+    assert score(tagged, predicted).to_dict() == score(gold, predicted).to_dict()
+
+
+def test_a_treebanks_own_placeholder_tag_counts_as_in_evalb():
+    gold = Tree.from_string("(S (NP (NN tide) (XX /)) (VP (VB turn) (RB now)) (. .))")
+    assert score(gold, Tree.from_string("(tide (/ turn now) .)", "unlabeled")).unlabeled.recall < 50
 
 
 @pytest.mark.parametrize(
@@ -203,6 +217,16 @@ def test_light_commands_load_neither_torch_nor_numba(write, command):
     loaded = {line.split("|")[-1].strip() for line in imports.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"torch", "numba", "transformers"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["score {0} {0} --decoder x", "score {0} {0} --device cuda", "convert {0} --direction left"],
+)
+def test_an_option_without_effect_is_refused(run, write, command):
+    result = run(*(part.format(write("a", GOLD)) for part in command.split()))
+    assert (result.returncode, result.stdout) == (1, "")
+    assert command.split()[-2] in result.stderr
 
 
 def test_a_rival_without_labels_does_not_lose_on_labels(run, write):

@@ -277,6 +277,14 @@ def test_an_encoder_that_cannot_be_downloaded_says_what_to_do(spawn, tmp_path, m
     assert "Traceback" not in result.stderr
 
 
+def test_a_config_is_utf8_whatever_the_encoding_of_the_trees(run, write, tiny_encoder, tmp_path):
+    trees = write("trees", TREES.read_text("utf-8").encode("utf-16"))
+    command = ["train", trees, "--encoding", "utf-16", "--encoder", tiny_encoder, "--config"]
+    assert run(*command, write("config", "steps = 2"), "-o", tmp_path / "m").returncode == 0
+    wide = write("wide", "steps = 2".encode("utf-16"))
+    assert run(*command, wide, "-o", tmp_path / "n").stderr.strip().endswith("file as UTF-8")
+
+
 def test_train_command(run, write, tiny_encoder, tmp_path):
     config = write("config", "\ufeffsteps\u00a0=\u00a09\r\nrounds = 0 # none\r\n")
     result = run(

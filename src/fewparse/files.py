@@ -32,6 +32,7 @@ _NOT_DATA = re.compile(
     r"(read_?me|licen[cs]e|copying)(\.\w+)?|merge\.log|thumbs\.db|desktop\.ini|\..*|.*(~|\.bak)",
     re.IGNORECASE,
 )
+_OTHER_ENCODINGS = ", or name its encoding with --encoding (such as cp1252, latin-1 or utf-16)"
 
 codecs.register_error("fewparse.mark", lambda error: ("\ud800", error.end))
 
@@ -46,9 +47,14 @@ def source_name(path: PathLike) -> str:
     return "<stdin>" if path == STANDARD_STREAM else os.fspath(path)
 
 
-def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
-    """Stream a file's lines, without line ends or byte order marks. `-` is standard input."""
+def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[str]:
+    """Stream a file's lines, without line ends or byte order marks. `-` is standard input.
+
+    Leave `encoding` out for a file that must be UTF-8, whatever the user's options.
+    """
     is_stream = path == STANDARD_STREAM
+    advice = "Save the file as UTF-8" + _OTHER_ENCODINGS * (encoding is not None)
+    encoding = "utf-8" if encoding is None else encoding
     try:
         "".encode(encoding)
     except LookupError:
@@ -64,12 +70,8 @@ def read_lines(path: PathLike, encoding: str = "utf-8") -> Iterator[str]:
                 # Files joined with `cat` have a byte order mark on later lines too.
                 yield line.removesuffix("\n").removeprefix("\ufeff")
         except UnicodeError:
-            raise InputError(
-                source_name(path),
-                max(number, 1),
-                f"this is not {encoding.upper()} text. Save the file as UTF-8, or name its "
-                "encoding with --encoding (such as cp1252, latin-1 or utf-16)",
-            ) from None
+            problem = f"this is not {encoding.upper()} text. {advice}"
+            raise InputError(source_name(path), max(number, 1), problem) from None
 
 
 def find_files(sources: PathLike | Iterable[PathLike]) -> list[PathLike]:

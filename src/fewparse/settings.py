@@ -54,9 +54,9 @@ def _plain_spaces(key: re.Match[str]) -> str:
     return re.sub(r"\s", " ", key[0])
 
 
-def read_config(path: PathLike, encoding: str = "utf-8") -> dict[str, Any]:
-    """The keys and values of a TOML file."""
-    lines = list(read_lines(path, encoding))
+def read_config(path: PathLike) -> dict[str, Any]:
+    """The keys and values of a TOML file, which is UTF-8 by definition."""
+    lines = list(read_lines(path))
     try:
         return tomllib.loads(
             "\n".join(re.sub(r"^[^=]*=\s*", _plain_spaces, line) for line in lines)

@@ -60,6 +60,8 @@ def score(
     """
     if (predicted is None) == (model is None):
         raise FewparseError("give either a file of predicted trees or --model")
+    if model is None and (decoder or (device, precision) != ("auto", "auto")):
+        raise FewparseError("--decoder, --device and --precision need --model")
     if [gold, predicted, against].count(STANDARD_STREAM) > 1:
         raise FewparseError("only one of the files can be standard input")
     rules = find_convention(convention)

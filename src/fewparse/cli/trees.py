@@ -44,13 +44,16 @@ def convert(
         typer.Option("--binarize", "--binarise", help="Add @NP phrases until trees are binary."),
     ] = False,
     direction: Annotated[
-        Literal["left", "right"], typer.Option(help="The side on which --binarize branches.")
-    ] = "right",
+        Literal["left", "right"] | None,
+        typer.Option(help="The side on which --binarize branches. Default: right."),
+    ] = None,
 ) -> None:
     """Clean trees and write them in another notation.
 
     Example: fewparse convert treebank/ --to jsonl -o trees.jsonl
     """
+    if direction and not binarize:
+        raise FewparseError("--direction needs --binarize")
     paths = find_files(files)
     refuse_overwriting(output, paths)
     trees = fewparse.convert(
@@ -60,7 +63,7 @@ def convert(
         punctuation=not drop_punctuation,
         labels=not drop_labels,
         unaries=not collapse_unaries,
-        binary=direction if binarize else None,
+        binary=(direction or "right") if binarize else None,
     )
     fewparse.write_trees(trees, output, to=to)
 

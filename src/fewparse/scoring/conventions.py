@@ -31,10 +31,7 @@ class Convention:
 
     def kept_words(self, gold: Tree) -> list[bool]:
         """Which words count. The gold tags decide, or the spelling if there are none."""
-        if gold.tags is None:
-            return content_mask(gold)
-        deleted = self.deleted_tags
-        return [tag not in deleted for tag in gold.tags]
+        return content_mask(gold, self.deleted_tags)
 
     def counted_brackets(self, spans: list[Bracket], length: int) -> list[Bracket]:
         """Which of the spans over `length` kept words count."""

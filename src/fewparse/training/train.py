@@ -70,7 +70,7 @@ def train(
         precision,
         Run.on(device, precision, seed=seed, progress=progress or Progress()),
     )
-    values = _values(config, settings, encoding)
+    values = _values(config, settings)
     sources = Sources(notation, encoding, tokenized)
     if start_from is not None:
         if encoder or recipe or model != "span" or teacher is not None:
@@ -127,7 +127,7 @@ def distill(
     if not isinstance(teacher, Parser):
         folder = str(storage.locate(teacher))
         teacher = job.load_teacher(folder)
-    chosen = distilling(teacher.model, folder, effort, _values(config, settings, encoding))
+    chosen = distilling(teacher.model, folder, effort, _values(config, settings))
     data = _taught(teacher, Sources(None, encoding, tokenized), None, text, job.run)
     return _carry_out(job, "span", chosen, data)
 
@@ -154,10 +154,8 @@ class _Job:
         return self.load(path)
 
 
-def _values(
-    config: PathLike | None, settings: Mapping[str, Any] | None, encoding: str
-) -> dict[str, Any]:
-    return {**(read_config(config, encoding) if config else {}), **(settings or {})}
+def _values(config: PathLike | None, settings: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {**(read_config(config) if config else {}), **(settings or {})}
 
 
 def _carry_out(job: _Job, model: str, chosen: Recipe, data: Data) -> Parser:

@@ -41,8 +41,15 @@ def is_punctuation(word: str) -> bool:
     return all(mark == "`" or unicodedata.category(mark)[0] == "P" for mark in unescape(word))
 
 
-def content_mask(tree: Tree) -> list[bool]:
-    """Which words are not punctuation: by tag or, in a tree without tags, by spelling."""
-    if tree.tags is None:
-        return [not is_punctuation(word) for word in tree.words]
-    return [tag not in PUNCTUATION_TAGS for tag in tree.tags]
+def content_mask(tree: Tree, deleted: frozenset[str] = PUNCTUATION_TAGS) -> list[bool]:
+    """Which words have none of the `deleted` tags and, if untagged, are not punctuation.
+
+    Next to tagged punctuation, the placeholder is a treebank's own tag, as in OntoNotes.
+    """
+    tags = tree.tags or (MISSING_TAG,) * len(tree)
+    if MISSING_TAG not in tags or not PUNCTUATION_TAGS.isdisjoint(tags):
+        return [tag not in deleted for tag in tags]
+    return [
+        not is_punctuation(word) if tag == MISSING_TAG else tag not in deleted
+        for word, tag in zip(tree.words, tags, strict=True)
+    ]
