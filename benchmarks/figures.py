@@ -17,10 +17,10 @@ import typer
 from matplotlib.figure import Figure
 
 from fewparse import Results
+from fewparse._support.tables import Table, markdown
 from fewparse.cli import app
 from fewparse.experiments import plots
 from fewparse.experiments.tables import budget_table, mean_and_deviation
-from fewparse.layouts import Table, markdown
 
 ROOT = Path(__file__).resolve().parents[1]
 CORPORA = {"masc": "MASC", "craft": "CRAFT", "gum": "GUM", "icepahc": "IcePaHC", "keyaki": "Keyaki"}

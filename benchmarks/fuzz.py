@@ -14,8 +14,8 @@ import atheris
 
 with atheris.instrument_imports(include=["fewparse"]):
     from fewparse import FewparseError, Tree, format_tree, read_trees
+    from fewparse.formats.reading import NOTATION_NAMES
     from fewparse.scoring.evalb.parameters import Parameters
-    from fewparse.trees.reading import NOTATION_NAMES
 
 CHOICES = ["parameters", None, None, None, *NOTATION_NAMES]
 

@@ -18,11 +18,11 @@ from pathlib import Path
 import torch
 
 import fewparse
-from fewparse.encoders.partitioned import PartitionedEncoder
-from fewparse.hardware import choose_dtype
-from fewparse.layers.learner import set_training_dtype
 from fewparse.models import model_class
+from fewparse.models.encoders.partitioned import PartitionedEncoder
 from fewparse.models.span.model import SpanConfig, SpanModel
+from fewparse.nn.hardware import choose_dtype
+from fewparse.nn.learner import set_training_dtype
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.training.loop import update
 

@@ -13,7 +13,7 @@ from fewparse.annotation import editing, estimation, serving, suggestion
 from fewparse.annotation.desk import ConflictError, Desk, Edit, load_completer
 from fewparse.annotation.importing import open_project
 from fewparse.annotation.project import Project
-from fewparse.trees.reading import TreeReader
+from fewparse.formats.reading import TreeReader
 from fewparse.trees.transforms import chains
 
 TREES = read_trees(tiny.SAMPLE / "train.trees")

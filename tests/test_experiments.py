@@ -18,7 +18,8 @@ import pytest
 import tiny
 
 import fewparse
-from fewparse import FewparseError, layouts
+from fewparse import FewparseError
+from fewparse._support import tables as layouts
 from fewparse.experiments import processes, rehearsal, running, tables
 from fewparse.experiments.corpus import read_corpus
 from fewparse.experiments.specification import read_experiment

@@ -13,12 +13,13 @@ from tokenizers import Tokenizer, models
 from torch import nn
 
 import fewparse
-from fewparse import FewparseError, hardware, load
-from fewparse.encoders import hub
-from fewparse.encoders.bert import Bert
-from fewparse.encoders.pretrained import PretrainedEncoder
-from fewparse.encoders.subwords import Subwords
-from fewparse.layers.int8 import Int8Linear, is_exact, quantize
+from fewparse import FewparseError, load
+from fewparse.models.encoders import hub
+from fewparse.models.encoders.bert import Bert
+from fewparse.models.encoders.pretrained import PretrainedEncoder
+from fewparse.models.encoders.subwords import Subwords
+from fewparse.nn import hardware
+from fewparse.nn.int8 import Int8Linear, is_exact, quantize
 
 TEXT = tiny.SAMPLE / "text.txt"
 LINES = TEXT.read_text("utf-8").splitlines()
@@ -77,7 +78,7 @@ def cuts_one_by_one(encoder, words):
 @torch.no_grad()
 @pytest.mark.parametrize("architecture", ["roberta", "electra"])
 def test_a_span_scores_the_attention_that_crosses_its_edges(tmp_path, monkeypatch, architecture):
-    monkeypatch.setattr("fewparse.encoders.pretrained._PAIRS_AT_ONCE", 10_000)
+    monkeypatch.setattr("fewparse.models.encoders.pretrained._PAIRS_AT_ONCE", 10_000)
     folder = tiny.make_encoder(tmp_path, architecture)
     encoder = PretrainedEncoder(*hub.fetch(str(folder), torch.float32)).eval()
     for parameter in encoder.parameters():
@@ -150,7 +151,7 @@ def test_integer_products_do_not_overflow_with_only_avx2(monkeypatch):
     levels = hardware.choose_int8_levels(torch.device("cpu"))
     program = f"""
 import torch
-from fewparse.layers.int8 import Int8Linear
+from fewparse.nn.int8 import Int8Linear
 exact, rows = torch.nn.Linear(64, 16).requires_grad_(False), torch.zeros(40, 64)
 # After the turn, every weight and every activation is as large as can be.
 rows[:, :4] = exact.weight.zero_()[:, :4] = 1

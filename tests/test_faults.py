@@ -13,11 +13,12 @@ import pytest
 import tiny
 
 import fewparse
-from fewparse import FewparseError, load, storage
+from fewparse import FewparseError, load
+from fewparse._support.files import checksum, read_lines
 from fewparse.annotation.desk import Desk, Edit
 from fewparse.annotation.project import Project
-from fewparse.files import checksum, read_lines
-from fewparse.trees.jsonl import from_row
+from fewparse.formats.jsonl import from_row
+from fewparse.parser import folder as storage
 
 FIXTURES = Path(__file__).with_name("fixtures")
 SENTENCES = (tiny.SAMPLE / "text.txt").read_text("utf-8").splitlines()[:8]
@@ -51,7 +52,7 @@ def test_a_project_of_schema_1_opens_whole(tmp_path):
 
 DIES_WHILE_SAVING = """
 import os, sys, pathlib
-from fewparse import storage
+from fewparse.parser import folder as storage
 folder, renames = pathlib.Path(sys.argv[1]), int(sys.argv[2])
 card, description, weights = storage.read_model(folder)
 rename = pathlib.Path.rename
@@ -155,7 +156,7 @@ def test_kernels_are_cached_elsewhere_when_the_install_cannot_be_written(tmp_pat
 def test_kernels_are_compiled_again_if_their_cache_is_stale_or_damaged(
     write, tmp_path, monkeypatch
 ):
-    head = "from fewparse.compiling import kernel\n"
+    head = "from fewparse._support.kernels import kernel\n"
     write("outer.py", head + "from inner import ONE\n@kernel\ndef two(): return 2 * ONE")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     for value in (1, 10):

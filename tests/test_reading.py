@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewparse import FewparseError, InputError, Span, Tree, format_tree, read_trees, write_trees
-from fewparse.trees.reading import NOTATION_NAMES, TreeReader
+from fewparse.formats.reading import NOTATION_NAMES, TreeReader
 
 GULLS = "(S (NP (NNS Gulls)) (VP (VBD followed)) (. .))"
 TIDE = "(NP (JJ low) (NN tide))"

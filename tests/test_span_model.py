@@ -7,12 +7,12 @@ from test_charts import all_trees
 from torch import nn
 
 from fewparse import Tree, load, read_trees
-from fewparse.encoders import hub
-from fewparse.encoders.adapters import add_adapters, merge_adapters
-from fewparse.encoders.pretrained import PretrainedEncoder
-from fewparse.layers.dropout import Dropout
+from fewparse.models.encoders import hub
+from fewparse.models.encoders.adapters import add_adapters, merge_adapters
+from fewparse.models.encoders.pretrained import PretrainedEncoder
 from fewparse.models.span import all_spans, biaffine
 from fewparse.models.span.losses import crf_loss, margin_loss
+from fewparse.nn.dropout import Dropout
 
 GOLD = [(0, 4, 1), (0, 1, 2), (1, 3, 0)]
 

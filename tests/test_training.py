@@ -8,7 +8,7 @@ import torch
 
 import fewparse
 from fewparse import FewparseError, Progress, Tree, format_tree, read_trees, score
-from fewparse.layers.learner import Learner
+from fewparse.nn.learner import Learner
 from fewparse.training import loop, span_recipes
 from fewparse.training.checkpoints import Checkpoints
 from fewparse.training.criteria import Criterion
@@ -220,7 +220,7 @@ def test_a_teacher_is_loaded_as_asked_and_never_replaced(model, monkeypatch):
         fewparse.self_train(model, text=TEXT, output=model, overwrite=True)
     student = fewparse.self_train(model, text=TEXT, settings=tiny.SCRATCH)
     assert "int8" not in student.card["run"]["precision"]
-    monkeypatch.setattr("fewparse.encoders.pretrained.use_int8", None)
+    monkeypatch.setattr("fewparse.models.encoders.pretrained.use_int8", None)
     fewparse.self_train(model, text=TEXT, settings=tiny.SCRATCH, precision="float32")
 
 

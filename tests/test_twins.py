@@ -10,8 +10,8 @@ from test_span_model import assert_same_value_and_gradients
 
 from fewparse import Tree, ensemble, score
 from fewparse import train as train_parser
-from fewparse.encoders.partitioned import PartitionedEncoder
 from fewparse.models import model_class
+from fewparse.models.encoders.partitioned import PartitionedEncoder
 from fewparse.models.induction.distances import split_by_distance
 from fewparse.models.span.model import SpanConfig, SpanModel
 from fewparse.text.vocabulary import Vocabulary

@@ -8,15 +8,15 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import PathLike
 from fewparse.annotation import editing
 from fewparse.annotation.editing import Completer, Draft
 from fewparse.annotation.importing import check_label, check_tag
 from fewparse.annotation.project import Entry, Project, Store
 from fewparse.annotation.retraining import FIRST_TRAINING, Trainer
-from fewparse.errors import FewparseError
-from fewparse.files import PathLike
+from fewparse.formats.jsonl import to_row
 from fewparse.scoring.score import score_pairs
-from fewparse.trees.jsonl import to_row
 from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Tree
 
@@ -55,7 +55,7 @@ class Edit(BaseModel):
 
 def load_completer(model: PathLike, device: str = "cpu") -> Completer:
     from fewparse.models.span.model import SpanModel
-    from fewparse.parser import load
+    from fewparse.parser.parser import load
 
     parser = load(model, device=device)
     if not isinstance(parser.model, SpanModel):

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from fewparse.errors import FewparseError
-from fewparse.files import split_tokens
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import split_tokens
+from fewparse.formats.jsonl import from_row, to_row
 from fewparse.text.sentences import to_words
-from fewparse.trees.jsonl import from_row, to_row
 from fewparse.trees.symbols import MISSING_TAG
 from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Bracket, Span, Tree

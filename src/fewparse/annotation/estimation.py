@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fewparse.errors import FewparseError
-from fewparse.progress import Progress
+from fewparse._support.errors import FewparseError
+from fewparse._support.progress import Progress
+from fewparse.formats.reading import Located, TreeReader, TreeSource
 from fewparse.scoring.conventions import find_convention
 from fewparse.scoring.score import score_pairs
 from fewparse.text.sentences import TextSource, located_lines
 from fewparse.training.train import train
-from fewparse.trees.reading import Located, TreeReader, TreeSource
 from fewparse.trees.transforms import chains, keep_words
 from fewparse.trees.tree import Tree
 

@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
+from fewparse._support.errors import FewparseError, InputError
+from fewparse._support.files import PathLike, split_tokens
+from fewparse._support.progress import Progress
 from fewparse.annotation.editing import Completer
 from fewparse.annotation.project import Project, Store
 from fewparse.annotation.suggestion import is_junk, rank
-from fewparse.errors import FewparseError, InputError
-from fewparse.files import PathLike, split_tokens
-from fewparse.progress import Progress
+from fewparse.formats.reading import Located
 from fewparse.text.sentences import TextSource, check_sentences, located_words, read_sentences
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer, TokenStyle
 from fewparse.trees.cleaning import ANNOTATION_NODES, EMPTY_ELEMENT, base_label
-from fewparse.trees.reading import Located
 from fewparse.trees.symbols import MISSING_LABEL, PARTIAL, WRAPPERS
 
 DEFAULT_LABELS = ("S", "NP", "VP", "PP", "SBAR", "ADJP", "ADVP")

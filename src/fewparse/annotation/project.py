@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import PathLike
 from fewparse.annotation.editing import Draft
-from fewparse.errors import FewparseError
-from fewparse.files import PathLike
-from fewparse.trees.jsonl import from_row, to_row
+from fewparse.formats.jsonl import from_row, to_row
 from fewparse.trees.symbols import MISSING_TAG
 from fewparse.trees.tree import Tree
 

@@ -8,11 +8,11 @@ import sys
 import threading
 from collections.abc import Callable
 
+from fewparse._support.errors import FewparseError
+from fewparse._support.processes import listen_to_parent, start_child
 from fewparse.annotation.importing import POOL_SAMPLE, SUGGESTED
 from fewparse.annotation.project import Project, Store
 from fewparse.annotation.suggestion import rank
-from fewparse.children import listen_to_parent, start_child
-from fewparse.errors import FewparseError
 from fewparse.text.tokenizer import Tokenizer, TokenStyle
 
 FIRST_TRAINING = 5

@@ -11,16 +11,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from fewparse import storage
+from fewparse._support.errors import FewparseError, MissingExtraError
+from fewparse._support.files import PathLike
+from fewparse._support.progress import Progress
 from fewparse.annotation.desk import Desk
 from fewparse.annotation.importing import DEFAULT_LABELS, check_label, open_project
 from fewparse.annotation.project import Project
-from fewparse.errors import FewparseError, MissingExtraError
-from fewparse.files import PathLike
-from fewparse.progress import Progress
+from fewparse.formats.reading import TreeReader, TreeSource
+from fewparse.parser import folder as storage
 from fewparse.text.sentences import TextSource
 from fewparse.text.tokenizer import TokenStyle
-from fewparse.trees.reading import TreeReader, TreeSource
 from fewparse.trees.tree import Tree
 
 HOST, DEFAULT_PORT = "127.0.0.1", 8731

@@ -15,9 +15,10 @@ from unicodedata import normalize
 
 import regex
 
-from fewparse.errors import FewparseError
-from fewparse.files import PathLike
-from fewparse.progress import Progress
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import PathLike
+from fewparse._support.progress import Progress
+from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.text.sentences import (
     Sentence,
     TextSource,
@@ -27,10 +28,9 @@ from fewparse.text.sentences import (
     located_words,
 )
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer
-from fewparse.trees.reading import TreeReader, TreeSource
 
 if TYPE_CHECKING:
-    from fewparse.parser import Parser
+    from fewparse.parser.parser import Parser
 
 CANDIDATES = 2_000
 """How many sentences a model parses in order to choose among them."""
@@ -66,7 +66,7 @@ def suggest(
     left out, as are duplicates and junk, so there may be fewer than `n`.
     """
     if isinstance(model, str | os.PathLike):
-        from fewparse.parser import load
+        from fewparse.parser.parser import load
 
         model = load(model, device=device)
     reader = TreeReader(notation, encoding, allow_partial=True)

@@ -11,9 +11,9 @@ from fastapi import Path as PathPart
 from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 
+from fewparse._support.errors import FewparseError
 from fewparse.annotation.desk import ConflictError, Desk, Edit, View
-from fewparse.errors import FewparseError
-from fewparse.trees.writing import FORMATS, formatter
+from fewparse.formats.writing import FORMATS, formatter
 
 _MOST_REQUEST_BYTES = 1 << 20
 _HEADERS = {

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from fewparse._support.kernels import Array, kernel
 from fewparse.charts.layout import CROSSING, REQUIRED, highest_sums, load_chart
-from fewparse.compiling import Array, kernel
 
 
 @kernel

@@ -19,6 +19,7 @@ import math
 
 import numpy as np
 
+from fewparse._support.kernels import Array, kernel
 from fewparse.charts.layout import (
     CROSSING,
     REQUIRED,
@@ -27,7 +28,6 @@ from fewparse.charts.layout import (
     load_chart,
     parts,
 )
-from fewparse.compiling import Array, kernel
 
 _LOG_2 = math.log(2)
 _ZERO_EXPONENT = -1e300

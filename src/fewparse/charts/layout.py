@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from fewparse.compiling import Array, kernel
+from fewparse._support.kernels import Array, kernel
 
 FREE, REQUIRED, FORBIDDEN = 0, 1, -1
 CROSSING = -2

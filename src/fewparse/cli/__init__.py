@@ -14,8 +14,8 @@ from typing import Annotated
 import typer
 
 from fewparse import __version__
+from fewparse._support.errors import FewparseError
 from fewparse.cli import annotation, demo, evalb, experiments, parse, score, train, trees
-from fewparse.errors import FewparseError
 
 app = typer.Typer(
     help="Constituency parsers from a handful of trees and some plain text.",

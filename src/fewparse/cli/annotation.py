@@ -11,13 +11,13 @@ from typing import Annotated, Any
 import typer
 
 import fewparse
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import find_files, open_output, refuse_overwriting
 from fewparse.annotation.project import DATABASE
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.cli.score import print_table
-from fewparse.errors import FewparseError
-from fewparse.files import find_files, open_output, refuse_overwriting
-from fewparse.storage import MANIFEST
+from fewparse.parser.folder import MANIFEST
 
 
 def suggest(

@@ -8,11 +8,11 @@ from typing import Annotated
 import typer
 
 import fewparse
-from fewparse import storage
-from fewparse.card import summary
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.cli.score import print_totals
+from fewparse.parser import folder as storage
+from fewparse.parser.card import summary
 
 
 def demo(

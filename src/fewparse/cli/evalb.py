@@ -8,7 +8,7 @@ import sys
 import typer
 
 import fewparse
-from fewparse.errors import FewparseError
+from fewparse._support.errors import FewparseError
 
 # evalb's flags act in the order given, which typer cannot tell, so getopt reads them.
 CONTEXT = {"allow_extra_args": True, "ignore_unknown_options": True}

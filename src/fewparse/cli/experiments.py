@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import fewparse
+from fewparse._support.errors import FewparseError
+from fewparse._support.tables import plain
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
-from fewparse.errors import FewparseError
-from fewparse.layouts import plain
 
 if TYPE_CHECKING:
     from fewparse.experiments.results import Results

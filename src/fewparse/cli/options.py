@@ -10,11 +10,11 @@ from typing import Annotated
 import typer
 
 import fewparse
-from fewparse.errors import FewparseError
+from fewparse._support.errors import FewparseError
+from fewparse.formats.reading import NOTATION_NAMES
+from fewparse.formats.writing import FORMATS
 from fewparse.scoring.conventions import CONVENTIONS
-from fewparse.trees.reading import NOTATION_NAMES
 from fewparse.trees.tree import Tree
-from fewparse.trees.writing import FORMATS
 
 TreeFiles = Annotated[
     list[str],

@@ -12,13 +12,13 @@ from typing import Annotated
 import typer
 
 import fewparse
-from fewparse import storage
-from fewparse.card import summary
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import STANDARD_STREAM, find_files, open_output, refuse_overwriting
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
-from fewparse.errors import FewparseError
-from fewparse.files import STANDARD_STREAM, find_files, open_output, refuse_overwriting
-from fewparse.trees.writing import formatter
+from fewparse.formats.writing import formatter
+from fewparse.parser import folder as storage
+from fewparse.parser.card import summary
 
 
 def parse(

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from fewparse.progress import Progress
+from fewparse._support.progress import Progress
 from fewparse.trees.tree import Tree
 
 _SECONDS_BETWEEN_LINES = 20

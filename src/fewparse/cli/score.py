@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import fewparse
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import STANDARD_STREAM, find_files, refuse_overwriting
+from fewparse._support.tables import Table, plain
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
-from fewparse.errors import FewparseError
-from fewparse.files import STANDARD_STREAM, find_files, refuse_overwriting
-from fewparse.layouts import Table, plain
+from fewparse.formats.reading import Located, TreeReader, TreeSource
 from fewparse.scoring.baselines import BASELINES
 from fewparse.scoring.conventions import find_convention
-from fewparse.trees.reading import Located, TreeReader, TreeSource
 
 if TYPE_CHECKING:
     from fewparse.scoring.score import Score

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 import typer
 
 import fewparse
-from fewparse.card import summary
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.models import MODEL_KINDS
+from fewparse.parser.card import summary
 
 
 def train(

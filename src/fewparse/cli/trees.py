@@ -10,11 +10,11 @@ from typing import Annotated, Literal
 import typer
 
 import fewparse
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import find_files, open_output, refuse_overwriting
 from fewparse.cli import options
-from fewparse.errors import FewparseError
-from fewparse.files import find_files, open_output, refuse_overwriting
-from fewparse.trees.reading import TreeReader
-from fewparse.trees.splitting import WSJ_SECTIONS
+from fewparse.formats.reading import TreeReader
+from fewparse.formats.splitting import WSJ_SECTIONS
 from fewparse.trees.substitution import Method
 
 

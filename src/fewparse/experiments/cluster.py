@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from fewparse.dask_client import connect
+from fewparse._support.dask_client import connect
+from fewparse._support.progress import Progress
 from fewparse.experiments.ledger import Submit
 from fewparse.experiments.trial import Failure, Outcome, Trial, attempt
-from fewparse.progress import Progress
 
 
 def _attempt_here(trial: Trial, device: str, threads: int) -> Outcome | Failure:

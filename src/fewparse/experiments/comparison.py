@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from fewparse.errors import FewparseError
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import PathLike, find_files
+from fewparse._support.progress import Progress
 from fewparse.experiments import report
 from fewparse.experiments.corpus import assemble
 from fewparse.experiments.ledger import Ledger
@@ -16,12 +18,10 @@ from fewparse.experiments.running import Machines, conclude
 from fewparse.experiments.specification import Experiment, SelfTraining, System
 from fewparse.experiments.study import Study
 from fewparse.experiments.trial import Method
-from fewparse.files import PathLike, find_files
+from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.models import MODEL_KINDS
-from fewparse.progress import Progress
 from fewparse.text.sentences import TextSource
 from fewparse.training.data import Sources
-from fewparse.trees.reading import TreeReader, TreeSource
 
 PAPER_MODELS = ("prpn", "on-lstm", "diora", "compound-pcfg")
 _SEEDS = {"quick": 2, "standard": 3, "thorough": 5}

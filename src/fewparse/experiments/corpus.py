@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fewparse.errors import FewparseError
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import PathLike, find_files
 from fewparse.experiments.specification import Experiment, Source, about
-from fewparse.files import PathLike, find_files
+from fewparse.formats.reading import Located, TreeReader
+from fewparse.formats.splitting import wsj_files, wsj_sections
 from fewparse.text.sentences import TextSource, Words
 from fewparse.training.data import Sources
-from fewparse.trees.reading import Located, TreeReader
-from fewparse.trees.splitting import wsj_files, wsj_sections
 from fewparse.trees.tree import Tree
 
 

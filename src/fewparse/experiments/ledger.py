@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
-from fewparse.errors import FewparseError
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import open_output
+from fewparse._support.progress import Progress
 from fewparse.experiments.trial import Failure, Outcome, Trial
-from fewparse.files import open_output
-from fewparse.progress import Progress
 
 Submit = Callable[[Trial], Future[Outcome | Failure]]
 

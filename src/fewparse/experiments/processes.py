@@ -17,11 +17,11 @@ from typing import Any
 
 import torch
 
-from fewparse.children import listen_to_parent, start_child
-from fewparse.errors import FewparseError
+from fewparse._support.errors import FewparseError
+from fewparse._support.processes import listen_to_parent, start_child
 from fewparse.experiments.ledger import Submit
 from fewparse.experiments.trial import Failure, Outcome, Trial, attempt
-from fewparse.hardware import choose_device
+from fewparse.nn.hardware import choose_device
 
 # Each worker can take 3 GB, so more are for the user to ask for.
 _MOST_BY_DEFAULT = 4

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle, groupby, islice
 
+from fewparse._support.progress import Progress
 from fewparse.experiments.ledger import Ledger
 from fewparse.experiments.trial import OWN, Checkpoint, Outcome, Trial, perform
-from fewparse.hardware import torch_threads
 from fewparse.models.base import Model
-from fewparse.progress import Progress
+from fewparse.nn.hardware import torch_threads
 from fewparse.text.sentences import Words
 from fewparse.training.loop import Stage
 from fewparse.training.run import Run

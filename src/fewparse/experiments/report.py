@@ -8,11 +8,11 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader
 
-from fewparse.errors import FewparseError
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import open_output
+from fewparse._support.tables import WRITERS, Table
 from fewparse.experiments import plots, tables
 from fewparse.experiments.results import FORMAT_VERSION, Entry, Results
-from fewparse.files import open_output
-from fewparse.layouts import WRITERS, Table
 from fewparse.scoring.differences import worst_first
 from fewparse.trees.drawing.figure import LEGEND, MARK_SIGNS, Figure
 from fewparse.trees.drawing.svg import MARK_COLOURS, svg

@@ -12,11 +12,11 @@ from fewparse import __version__
 from fewparse.experiments.specification import Experiment
 from fewparse.experiments.study import TEST, Selected, Study
 from fewparse.experiments.trial import parses
+from fewparse.formats.reading import Located
 from fewparse.scoring import statistics
 from fewparse.scoring.alignment import align
 from fewparse.scoring.baselines import BASELINES, baseline
 from fewparse.scoring.score import Score, score_pairs
-from fewparse.trees.reading import Located
 from fewparse.trees.tree import Tree
 
 FORMAT_VERSION = 1

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from fewparse._support.files import PathLike, find_files
+from fewparse._support.progress import Progress
 from fewparse.experiments import report
 from fewparse.experiments.cluster import cluster_workers
 from fewparse.experiments.corpus import read_corpus
@@ -25,9 +27,7 @@ from fewparse.experiments.results import (
 )
 from fewparse.experiments.specification import about, read_experiment
 from fewparse.experiments.study import Study
-from fewparse.files import PathLike, find_files
-from fewparse.progress import Progress
-from fewparse.trees.reading import Located, TreeReader
+from fewparse.formats.reading import Located, TreeReader
 from fewparse.trees.tree import Tree
 
 Predictions = Mapping[str, list[list[Tree]]]

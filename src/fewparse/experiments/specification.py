@@ -11,11 +11,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from fewparse.errors import FewparseError, InputError
-from fewparse.files import PathLike
+from fewparse._support.errors import FewparseError, InputError
+from fewparse._support.files import PathLike
+from fewparse._support.settings import Settings, read_config
 from fewparse.scoring.baselines import BASELINES
 from fewparse.scoring.conventions import find_convention
-from fewparse.settings import Settings, read_config
 
 MOST_GRID_POINTS, MOST_REPEATS = 10_000, 100
 # These change what a model has to predict, and so its perplexity, whatever its quality.

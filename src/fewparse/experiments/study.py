@@ -12,7 +12,7 @@ from itertools import combinations, product
 from statistics import fmean
 from typing import NamedTuple
 
-from fewparse.errors import FewparseError
+from fewparse._support.errors import FewparseError
 from fewparse.experiments.corpus import Corpus
 from fewparse.experiments.specification import Experiment, System, Values, about
 from fewparse.experiments.trial import OWN, Method, Outcome, Packed, Trial, parses

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from fewparse._support.tables import Table
 from fewparse.experiments.results import Results, Row
-from fewparse.layouts import Table
 
 
 def line_name(row: Row, results: Results) -> str:

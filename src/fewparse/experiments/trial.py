@@ -14,9 +14,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
-from fewparse.errors import FewparseError
-from fewparse.hardware import torch_threads
-from fewparse.layers.learner import TextLearner
+from fewparse._support.errors import FewparseError
+from fewparse.nn.hardware import torch_threads
+from fewparse.nn.learner import TextLearner
 from fewparse.text.sentences import Words
 from fewparse.training.checkpoints import Checkpoints
 from fewparse.training.criteria import evaluate, f1_on

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from typing import TYPE_CHECKING, Any
 
-from fewparse import storage
-from fewparse.dask_client import connect
-from fewparse.errors import FewparseError
-from fewparse.files import PathLike
-from fewparse.parser import Parser, load
-from fewparse.progress import Progress
+from fewparse._support.dask_client import connect
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import PathLike
+from fewparse._support.progress import Progress
+from fewparse.parser import folder as storage
+from fewparse.parser.parser import Parser, load
 from fewparse.trees.tree import Tree
 
 if TYPE_CHECKING:

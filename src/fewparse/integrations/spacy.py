@@ -22,15 +22,15 @@ from spacy.tokens import Doc, Span, Token
 from spacy.util import minibatch, raise_error
 
 import fewparse
-from fewparse import storage
-from fewparse.errors import FewparseError
-from fewparse.files import WHITESPACE, PathLike
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import WHITESPACE, PathLike
+from fewparse.formats.writing import format_phrase
+from fewparse.parser import folder as storage
 from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Tree, make_span
-from fewparse.trees.writing import format_phrase
 
 if TYPE_CHECKING:
-    from fewparse.parser import Parser
+    from fewparse.parser.parser import Parser
 
 _ErrorHandler = Callable[[str, Any, list[Doc], Exception], object]
 _STORED = "fewparse_stored"
@@ -117,7 +117,7 @@ class Component:
 
 def _own_share_of_cores() -> AbstractContextManager[None]:
     """Under `n_process` the processes share the cores, and OpenMP's threads hang after a fork."""
-    from fewparse.hardware import torch_threads
+    from fewparse.nn.hardware import torch_threads
 
     return nullcontext() if multiprocessing.parent_process() is None else torch_threads(1)
 

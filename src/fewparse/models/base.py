@@ -9,10 +9,10 @@ from typing import Any, ClassVar, Self, TypeVar
 import torch
 from torch import Tensor
 
-from fewparse.errors import FewparseError
-from fewparse.hardware import side_by_side
-from fewparse.layers.learner import Learner
-from fewparse.progress import Progress
+from fewparse._support.errors import FewparseError
+from fewparse._support.progress import Progress
+from fewparse.nn.hardware import side_by_side
+from fewparse.nn.learner import Learner
 from fewparse.text.batching import by_size
 from fewparse.text.sentences import MOST_TOKENS, Words
 from fewparse.trees.tree import Tree

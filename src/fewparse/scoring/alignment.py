@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 
-from fewparse.errors import InputError
+from fewparse._support.errors import InputError
+from fewparse.formats.reading import Located
 from fewparse.scoring.conventions import CONVENTIONS, NON_WORD_TAGS
-from fewparse.trees.reading import Located
 from fewparse.trees.symbols import SQUARE, is_punctuation, unescape
 from fewparse.trees.tree import Span, Tree
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterable, Iterator
 
-from fewparse.errors import check_choice
+from fewparse._support.errors import check_choice
+from fewparse.formats.nltk_trees import as_tree
 from fewparse.scoring.conventions import Convention, find_convention
-from fewparse.trees.nltk_trees import as_tree
 from fewparse.trees.transforms import binarize, chains, keep_words
 from fewparse.trees.tree import Span, Tree
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from fewparse.errors import check_choice
+from fewparse._support.errors import check_choice
 from fewparse.trees.symbols import PUNCTUATION_TAGS, content_mask
 from fewparse.trees.tree import Bracket, Tree
 

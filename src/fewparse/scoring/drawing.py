@@ -8,14 +8,14 @@ from itertools import islice
 
 from rich.console import Console
 
-from fewparse.errors import check_choice
+from fewparse._support.errors import check_choice
+from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.scoring.alignment import align
 from fewparse.scoring.differences import worst_first
 from fewparse.trees.drawing.figure import Figure
 from fewparse.trees.drawing.page import page
 from fewparse.trees.drawing.svg import svg
 from fewparse.trees.drawing.terminal import legend, terminal
-from fewparse.trees.reading import TreeReader, TreeSource
 
 PICTURE_FORMATS = ("terminal", "svg", "html")
 

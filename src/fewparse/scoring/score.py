@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewparse.errors import FewparseError
+from fewparse._support.errors import FewparseError
+from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.scoring import statistics
 from fewparse.scoring.alignment import align
 from fewparse.scoring.conventions import Convention, find_convention
 from fewparse.scoring.labels import LabelScore, LabelTally
 from fewparse.scoring.matching import equivalents, match
 from fewparse.scoring.statistics import Counts, Difference, Measure
-from fewparse.trees.reading import TreeReader, TreeSource
 from fewparse.trees.transforms import spans_over_kept
 from fewparse.trees.tree import Bracket, Tree
 

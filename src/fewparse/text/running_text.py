@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from icu4py.breakers import SentenceBreaker
 
-from fewparse.errors import FewparseError, InputError
-from fewparse.files import INVISIBLE, TOKEN, PathLike, find_files, read_lines, source_name
+from fewparse._support.errors import FewparseError, InputError
+from fewparse._support.files import INVISIBLE, TOKEN, PathLike, find_files, read_lines, source_name
 from fewparse.text.sentences import MOST_CHARACTERS, MOST_TOKENS, TextSource, located_words
 from fewparse.text.tokenizer import Tokenizer, is_abbreviation
 from fewparse.trees.tree import Tree

@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from fewparse.errors import FewparseError, InputError
-from fewparse.files import (
+from fewparse._support.errors import FewparseError, InputError
+from fewparse._support.files import (
     STANDARD_STREAM,
     PathLike,
     find_files,
@@ -17,9 +17,9 @@ from fewparse.files import (
     source_name,
     split_tokens,
 )
+from fewparse.formats.nltk_trees import as_tree, is_nltk
+from fewparse.formats.reading import Located, TreeReader
 from fewparse.text.tokenizer import Tokenizer
-from fewparse.trees.nltk_trees import as_tree, is_nltk
-from fewparse.trees.reading import Located, TreeReader
 from fewparse.trees.tree import Tree
 
 MOST_TOKENS = 2_000

@@ -16,7 +16,7 @@ from itertools import accumulate, pairwise
 import regex
 from icu4py.breakers import WordBreaker
 
-from fewparse.files import INVISIBLE
+from fewparse._support.files import INVISIBLE
 from fewparse.text.english import is_english
 from fewparse.trees.symbols import PUNCTUATION_TAGS
 from fewparse.trees.tree import Tree

@@ -15,11 +15,11 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from fewparse.errors import FewparseError
-from fewparse.files import read_lines, temporary_sibling
-from fewparse.trees.jsonl import read_rows
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import read_lines, temporary_sibling
+from fewparse.formats.jsonl import read_rows
+from fewparse.formats.writing import write_trees
 from fewparse.trees.tree import Tree
-from fewparse.trees.writing import write_trees
 
 
 @dataclass(frozen=True)

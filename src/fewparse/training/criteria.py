@@ -9,8 +9,8 @@ from typing import Any
 
 import torch
 
-from fewparse.layers.learner import TextLearner
 from fewparse.models.base import Model
+from fewparse.nn.learner import TextLearner
 from fewparse.scoring.score import Score, score_pairs
 from fewparse.text.batching import by_size
 from fewparse.text.sentences import Words

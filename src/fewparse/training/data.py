@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fewparse.card import Lineage
-from fewparse.errors import FewparseError, InputError
+from fewparse._support.errors import FewparseError, InputError
+from fewparse.formats.reading import TreeReader, TreeSource
+from fewparse.parser.card import Lineage
 from fewparse.text.sentences import MOST_TOKENS, TextSource, Words, check_sentences, read_sentences
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer, TokenStyle
 from fewparse.training.run import seeded
-from fewparse.trees.reading import TreeReader, TreeSource
 from fewparse.trees.tree import Tree
 
 # Enough for any recipe, and few enough to hold in memory.

@@ -5,14 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from fewparse.errors import FewparseError
-from fewparse.files import PathLike
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import PathLike
+from fewparse.formats.reading import read_trees
+from fewparse.formats.writing import write_trees
+from fewparse.parser.folder import MANIFEST, info
 from fewparse.scoring.score import Score, score
-from fewparse.storage import MANIFEST, info
 from fewparse.training.data import digest_trees
 from fewparse.training.train import train
-from fewparse.trees.reading import read_trees
-from fewparse.trees.writing import write_trees
 
 SAMPLE = Path(__file__).parents[1] / "sample"
 

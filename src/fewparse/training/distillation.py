@@ -8,10 +8,10 @@ from typing import Annotated
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from fewparse.encoders.pretrained import PretrainedEncoder
-from fewparse.encoders.student import StudentEncoder
+from fewparse._support.settings import Fraction, Share
+from fewparse.models.encoders.pretrained import PretrainedEncoder
+from fewparse.models.encoders.student import StudentEncoder
 from fewparse.models.span.model import SpanConfig, SpanModel
-from fewparse.settings import Fraction, Share
 from fewparse.training import streams
 from fewparse.training.data import Data
 from fewparse.training.few_shot import OptimizerSettings, fit_span_model

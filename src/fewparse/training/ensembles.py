@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fewparse import charts
-from fewparse.errors import FewparseError
+from fewparse._support.errors import FewparseError
+from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.scoring.alignment import align
-from fewparse.trees.reading import TreeReader, TreeSource
 from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Span, Tree
 

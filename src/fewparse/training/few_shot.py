@@ -13,11 +13,11 @@ from typing import Annotated, NamedTuple
 import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from fewparse.encoders.base import Encoder
-from fewparse.errors import FewparseError
+from fewparse._support.errors import FewparseError
+from fewparse._support.settings import Fraction, Settings, Share
+from fewparse.models.encoders.base import Encoder
 from fewparse.models.span.model import Loss, SpanConfig, SpanModel
 from fewparse.scoring.score import Score
-from fewparse.settings import Fraction, Settings, Share
 from fewparse.text.batching import shuffled_batches
 from fewparse.text.sentences import Words
 from fewparse.training import streams

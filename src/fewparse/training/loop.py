@@ -12,8 +12,8 @@ from typing import Any
 import torch
 from torch import nn
 
-from fewparse.errors import FewparseError
-from fewparse.layers.learner import Learner, set_training_dtype
+from fewparse._support.errors import FewparseError
+from fewparse.nn.learner import Learner, set_training_dtype
 from fewparse.training.criteria import Criterion
 from fewparse.training.run import Choice, History, Run, Weights
 from fewparse.trees.tree import Tree

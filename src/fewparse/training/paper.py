@@ -10,10 +10,10 @@ from typing import Annotated
 import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from fewparse.encoders.partitioned import PartitionedEncoder
-from fewparse.errors import FewparseError
+from fewparse._support.errors import FewparseError
+from fewparse._support.settings import Settings
+from fewparse.models.encoders.partitioned import PartitionedEncoder
 from fewparse.models.span.model import SpanConfig, SpanModel
-from fewparse.settings import Settings
 from fewparse.text.batching import sentence_batches
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.training import streams

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from fewparse import __version__
-from fewparse.encoders.pretrained import PretrainedEncoder
-from fewparse.errors import FewparseError, check_choice
-from fewparse.files import checksum, find_files
-from fewparse.hardware import own_torch_state, reused_memory
+from fewparse._support.errors import FewparseError, check_choice
+from fewparse._support.files import checksum, find_files
+from fewparse._support.settings import EFFORTS, Settings
 from fewparse.models import MODEL_KINDS, model_class
 from fewparse.models.base import Model
+from fewparse.models.encoders.pretrained import PretrainedEncoder
 from fewparse.models.induction.base import InducedModel
 from fewparse.models.span.model import SpanModel
-from fewparse.settings import EFFORTS, Settings
+from fewparse.nn.hardware import own_torch_state, reused_memory
 from fewparse.training import distillation, paper, span_recipes
 from fewparse.training.data import Data
 from fewparse.training.few_shot import FewShotSettings

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import torch
 from torch import Tensor
 
-from fewparse.hardware import choose_device, choose_dtype, choose_int8_levels
+from fewparse._support.progress import Progress
 from fewparse.models.base import Model
-from fewparse.progress import Progress
+from fewparse.nn.hardware import choose_device, choose_dtype, choose_int8_levels
 from fewparse.text.sentences import Words
 from fewparse.training.checkpoints import Checkpoints
 from fewparse.trees.tree import Tree

@@ -7,11 +7,11 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from fewparse.encoders.pretrained import PretrainedEncoder
-from fewparse.encoders.scratch import ScratchEncoder
-from fewparse.errors import FewparseError
+from fewparse._support.errors import FewparseError
+from fewparse._support.settings import Fraction, Share
+from fewparse.models.encoders.pretrained import PretrainedEncoder
+from fewparse.models.encoders.scratch import ScratchEncoder
 from fewparse.models.span.model import SpanModel
-from fewparse.settings import Fraction, Share
 from fewparse.text.english import is_english
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.training.data import Data
@@ -93,7 +93,7 @@ def train_from_pretrained(
     name: str | None, settings: PretrainedSettings, data: Data, run: Run
 ) -> SpanModel:
     """Without a name, English gets RoBERTa and every other language XLM-R."""
-    from fewparse.encoders import hub
+    from fewparse.models.encoders import hub
 
     sample, is_default = [tree.words for tree in data.trees] + data.text[:1000], name is None
     if name is None:

@@ -10,10 +10,10 @@ from itertools import chain, groupby
 import torch
 
 from fewparse import __version__
-from fewparse.encoders.language_model import LanguageModel
-from fewparse.errors import FewparseError
-from fewparse.layers.learner import TextLearner
+from fewparse._support.errors import FewparseError
+from fewparse.models.encoders.language_model import LanguageModel
 from fewparse.models.induction.base import InducedModel, InductionSettings, RunningTextSettings
+from fewparse.nn.learner import TextLearner
 from fewparse.text.sentences import Words
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.training.criteria import Criterion, f1_on, surprise_on

@@ -10,15 +10,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from fewparse import storage
-from fewparse.card import PARENT, Card, lineage
-from fewparse.errors import FewparseError
-from fewparse.files import PathLike
-from fewparse.layers.int8 import Int8Linear
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import PathLike
+from fewparse._support.progress import Progress
+from fewparse._support.settings import read_config
+from fewparse.formats.reading import TreeSource
 from fewparse.models.base import Model
-from fewparse.parser import Parser, load
-from fewparse.progress import Progress
-from fewparse.settings import read_config
+from fewparse.nn.int8 import Int8Linear
+from fewparse.parser import folder as storage
+from fewparse.parser.card import PARENT, Card, lineage
+from fewparse.parser.parser import Parser, load
 from fewparse.text.sentences import TextSource
 from fewparse.training.checkpoints import Checkpoints
 from fewparse.training.criteria import evaluate
@@ -26,7 +27,6 @@ from fewparse.training.data import Data, Sources, digest
 from fewparse.training.recipes import Recipe, adapting, choose_recipe, distilling
 from fewparse.training.run import Run
 from fewparse.training.span_recipes import ScratchSettings, UnknownScriptError
-from fewparse.trees.reading import TreeSource
 
 Teacher = Parser | TreeSource
 

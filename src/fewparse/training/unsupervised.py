@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from fewparse.errors import FewparseError, InputError
-from fewparse.files import read_lines, split_tokens
+from fewparse._support.errors import FewparseError, InputError
+from fewparse._support.files import read_lines, split_tokens
 from fewparse.models.induction.base import InducedModel, InductionSettings, WordVectorSettings
 from fewparse.text.vocabulary import UNKNOWN, Vocabulary
 from fewparse.training.data import Data

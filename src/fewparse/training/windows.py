@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Iterable
 
-from fewparse.errors import FewparseError
+from fewparse._support.errors import FewparseError
 from fewparse.text.vocabulary import SENTENCE_END
 from fewparse.trees.tree import Tree
 

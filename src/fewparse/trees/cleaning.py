@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import compress
 
-from fewparse.trees.brackets import RawTree
+from fewparse.formats.brackets.reader import RawTree
 from fewparse.trees.symbols import MISSING_LABEL, MISSING_TAG, PARTIAL, WRAPPERS, is_punctuation
 from fewparse.trees.transforms import keep_words, spans_over_kept
 from fewparse.trees.tree import Bracket, Span, Tree, in_preorder, make_span

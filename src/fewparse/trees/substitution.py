@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Literal
 
-from fewparse.errors import FewparseError
-from fewparse.trees.reading import TreeReader, TreeSource
+from fewparse._support.errors import FewparseError
+from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.trees.tree import Tree, make_span
 
 Method = Literal["same-label", "any-label"]

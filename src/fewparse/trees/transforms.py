@@ -7,8 +7,8 @@ from dataclasses import replace
 from itertools import accumulate, compress, groupby
 from typing import Literal
 
-from fewparse.errors import FewparseError
-from fewparse.trees.nltk_trees import as_tree
+from fewparse._support.errors import FewparseError
+from fewparse.formats.nltk_trees import as_tree
 from fewparse.trees.symbols import content_mask
 from fewparse.trees.tree import Bracket, Span, Tree, in_preorder, make_span
 

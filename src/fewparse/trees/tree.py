@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from fewparse.errors import FewparseError
-from fewparse.files import split_tokens
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import split_tokens
 
 
 class Span(NamedTuple):
@@ -79,7 +79,7 @@ class Tree:
     @classmethod
     def from_string(cls, text: str, notation: str | None = None) -> Tree:
         """Read and clean one tree, as `read_trees` would."""
-        from fewparse.trees.reading import parse_trees
+        from fewparse.formats.reading import parse_trees
 
         trees = list(parse_trees(text, notation=notation))
         if len(trees) != 1:
@@ -89,13 +89,13 @@ class Tree:
     @classmethod
     def from_nltk(cls, tree: Any) -> Tree:
         """Convert and clean an `nltk.Tree`, as `read_trees` would."""
-        from fewparse.trees.nltk_trees import from_nltk
+        from fewparse.formats.nltk_trees import from_nltk
 
         return from_nltk(tree)
 
     def to_nltk(self) -> Any:
         """This tree as an `nltk.Tree` under `TOP`, with brackets in its words unescaped."""
-        from fewparse.trees.nltk_trees import to_nltk
+        from fewparse.formats.nltk_trees import to_nltk
 
         return to_nltk(self)
 
@@ -170,7 +170,7 @@ class Tree:
             yield position, range(first, following), depth - len(open_ends)
 
     def __str__(self) -> str:
-        from fewparse.trees.writing import format_tree
+        from fewparse.formats.writing import format_tree
 
         return format_tree(self)
 

@@ -12,10 +12,10 @@ import torch
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor
 
-from fewparse.layers.learner import TextLearner
-from fewparse.layers.sequences import padded
+from fewparse._support.settings import Fraction, Settings
 from fewparse.models.base import Model
-from fewparse.settings import Fraction, Settings
+from fewparse.nn.learner import TextLearner
+from fewparse.nn.sequences import padded
 from fewparse.text.sentences import Words
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.trees.tree import Span, Tree, in_preorder

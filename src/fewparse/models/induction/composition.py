@@ -12,7 +12,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from fewparse.layers.shared_linear import SharedLinear
+from fewparse.nn.shared_linear import SharedLinear
 
 
 class Parts(NamedTuple):

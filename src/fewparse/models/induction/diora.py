@@ -11,9 +11,9 @@ from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewparse.layers.table import Table
 from fewparse.models.induction.base import Brackets, InducedModel, WordVectorSettings
 from fewparse.models.induction.composition import MlpComposition, Parts, TreeLstmComposition
+from fewparse.nn.table import Table
 from fewparse.text.sentences import Words
 from fewparse.text.vocabulary import Vocabulary
 

@@ -12,9 +12,9 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewparse.layers.sequences import is_real, padded
-from fewparse.layers.softmax import word_loss
 from fewparse.models.induction.base import Brackets, InducedModel, InductionSettings
+from fewparse.nn.sequences import is_real, padded
+from fewparse.nn.softmax import word_loss
 from fewparse.text.sentences import Words
 from fewparse.text.vocabulary import BOUNDARY, Vocabulary
 

@@ -10,13 +10,13 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewparse.layers.dropout import Dropout
-from fewparse.layers.learner import Network
-from fewparse.layers.sequences import select
-from fewparse.layers.shared_linear import SharedLinear
-from fewparse.layers.table import Table
+from fewparse._support.settings import Fraction
 from fewparse.models.induction.distances import DistanceModel, DistanceSettings
-from fewparse.settings import Fraction
+from fewparse.nn.dropout import Dropout
+from fewparse.nn.learner import Network
+from fewparse.nn.sequences import select
+from fewparse.nn.shared_linear import SharedLinear
+from fewparse.nn.table import Table
 from fewparse.text.vocabulary import Vocabulary
 
 LOOK_BACK = 5

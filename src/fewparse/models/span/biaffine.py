@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewparse.layers.dropout import Dropout
 from fewparse.models.span.all_spans import at_posts, score_all_spans
+from fewparse.nn.dropout import Dropout
 
 _WIDTH_BUCKETS = 16
 # Most spans are not phrases, and the whole sentence nearly always is.

@@ -12,14 +12,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewparse import charts
-from fewparse.encoders import encoder_class
-from fewparse.encoders.base import Encoder
-from fewparse.layers.dropout import Dropout
 from fewparse.models.base import Model
+from fewparse.models.encoders import encoder_class
+from fewparse.models.encoders.base import Encoder
 from fewparse.models.span.biaffine import BiaffineScorer
 from fewparse.models.span.decoding import Scored, assemble, calibrated, constraint_mask, root_mask
 from fewparse.models.span.difference import DifferenceScorer
 from fewparse.models.span.losses import IGNORED, crf_loss, margin_loss
+from fewparse.nn.dropout import Dropout
 from fewparse.text.sentences import Words
 from fewparse.trees.symbols import MISSING_TAG
 from fewparse.trees.transforms import chains

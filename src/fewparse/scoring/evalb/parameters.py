@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from fewparse.errors import InputError
-from fewparse.files import WHITESPACE, PathLike, read_lines, source_name, split_tokens
+from fewparse._support.errors import InputError
+from fewparse._support.files import WHITESPACE, PathLike, read_lines, source_name, split_tokens
 
 _NUMBERS = {
     "DEBUG": "debug",

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from operator import add
 
-from fewparse.errors import FewparseError, InputError
-from fewparse.files import PathLike, source_name
+from fewparse._support.errors import FewparseError, InputError
+from fewparse._support.files import PathLike, source_name
+from fewparse.formats.brackets.reader import RawTree
 from fewparse.scoring.evalb.parameters import Parameters
 from fewparse.scoring.evalb.sentences import (
     ERROR,
@@ -19,7 +20,6 @@ from fewparse.scoring.evalb.sentences import (
     SentenceScorer,
     read_sentences,
 )
-from fewparse.trees.brackets import RawTree
 
 _RULE = "=" * 76
 _HEADER = (

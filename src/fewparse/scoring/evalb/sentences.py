@@ -8,12 +8,12 @@ from functools import cache
 from itertools import compress
 from typing import NamedTuple
 
-from fewparse.errors import InputError
-from fewparse.files import PathLike, read_lines, source_name
+from fewparse._support.errors import InputError
+from fewparse._support.files import PathLike, read_lines, source_name
+from fewparse.formats.brackets.reader import NOTATIONS, BracketReader, RawTree
+from fewparse.formats.brackets.records import Record
 from fewparse.scoring.evalb.parameters import Parameters
 from fewparse.scoring.matching import count_crossing, equivalents, match
-from fewparse.trees.brackets import NOTATIONS, BracketReader, RawTree
-from fewparse.trees.records import Record
 from fewparse.trees.symbols import ROUND
 from fewparse.trees.transforms import spans_over_kept
 

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from fewparse.layers.shared_linear import SharedLinear
-from fewparse.layers.table import Table, View
+from fewparse.nn.shared_linear import SharedLinear
+from fewparse.nn.table import Table, View
 
 Combine = Callable[[int, Tensor], Tensor]
 """From a width and the relative scale `[batch, start, split]` of each split, to the new cells."""

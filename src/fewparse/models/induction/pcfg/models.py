@@ -13,10 +13,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewparse import charts
-from fewparse.layers.sequences import lstm_states
+from fewparse._support.settings import Fraction
 from fewparse.models.induction.base import Brackets, InducedModel, InductionSettings
 from fewparse.models.induction.pcfg.grammars import FullGrammar, Grammar, SimpleGrammar
-from fewparse.settings import Fraction
+from fewparse.nn.sequences import lstm_states
 from fewparse.text.sentences import Words
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.trees.tree import Tree

@@ -1,0 +1,1 @@
+"""Trees in round or square brackets."""

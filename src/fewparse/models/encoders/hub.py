@@ -1,0 +1,213 @@
+"""Getting networks and tokenizers from transformers, quietly and without running their code."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, product, repeat
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+from transformers.initialization import no_init_weights
+from transformers.utils import logging
+
+from fewparse._support.errors import FewparseError
+from fewparse.models.encoders.bert import Bert, BertShape
+from fewparse.models.encoders.subwords import Subwords
+
+# At sentence lengths the fused kernel gains nothing, and on a CPU its backward pass is slow.
+_ATTENTION = "eager"
+# Without it, transformers asks a web service to convert old weight files, and waits for that.
+_NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
+_SKIP_POSITIONS = ("roberta", "xlm-roberta", "camembert")
+_BERT_NAMES = (
+    "encoder.layer",
+    {
+        "attention_in": "attention.self.query attention.self.key attention.self.value",
+        "attention_out": "attention.output.dense",
+        "attention_norm": "attention.output.LayerNorm",
+        "up": "intermediate.dense",
+        "down": "output.dense",
+        "norm": "output.LayerNorm",
+    },
+)
+_DISTILBERT_NAMES = (
+    "transformer.layer",
+    {
+        "attention_in": "attention.q_lin attention.k_lin attention.v_lin",
+        "attention_out": "attention.out_lin",
+        "attention_norm": "sa_layer_norm",
+        "up": "ffn.lin1",
+        "down": "ffn.lin2",
+        "norm": "output_layer_norm",
+    },
+)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    had_bars = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    converts = _NO_CONVERSION not in os.environ
+    os.environ.setdefault(_NO_CONVERSION, "1")
+    try:
+        yield
+    finally:
+        if converts:
+            del os.environ[_NO_CONVERSION]
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
+
+
+def _network_class(config: Any) -> Any:
+    """The class for the encoder alone, where the architecture also has a decoder."""
+    if type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING:
+        return transformers.AutoModelForTextEncoding
+    return transformers.AutoModel
+
+
+class AnyTransformer(nn.Module):
+    """An encoder that only transformers can run, with the interface of `Bert`."""
+
+    def __init__(self, network: Any) -> None:
+        super().__init__()
+        # No word's vector passes through it, and most checkpoints leave it random.
+        if getattr(network, "pooler", None) is not None:
+            network.pooler = nn.Identity()
+        self.network, config = network.requires_grad_(False), network.config
+        self.width: int = config.hidden_size
+        self.depth: int = config.num_hidden_layers
+        self.heads: int = getattr(config, "num_attention_heads", 1)
+        # RoBERTa's kin keep two positions for themselves. Some encoders have no limit.
+        positions = getattr(config, "max_position_embeddings", 0)
+        self.most_positions: int = positions - 2 if positions > 0 else sys.maxsize
+
+    @property
+    def subwords(self) -> Tensor:
+        vectors: Tensor = self.network.get_input_embeddings().weight
+        return vectors
+
+    @property
+    def layers(self) -> list[nn.Module]:
+        """The whole network counts as one if its layers share their weights."""
+        stacks = (
+            m for m in self.modules() if isinstance(m, nn.ModuleList) and len(m) == self.depth
+        )
+        return list(next(stacks, [self.network]))
+
+    def forward(self, ids: Tensor, attended: Tensor) -> Iterator[tuple[Tensor, Tensor | None]]:
+        """A layer has no attention to give if it is not from every position to every other."""
+        found = self.network(
+            input_ids=ids,
+            attention_mask=attended,
+            output_hidden_states=True,
+            output_attentions=True,
+        )
+        full = (len(ids), self.heads, ids.shape[1], ids.shape[1])
+        attentions = chain(found.get("attentions") or (), repeat(None))
+        for states, attention in zip(found.hidden_states[-self.depth :], attentions, strict=False):
+            yield (
+                states.flatten(0, 1),
+                attention if getattr(attention, "shape", ()) == full else None,
+            )
+
+    def describe(self) -> dict[str, Any]:
+        config: dict[str, Any] = json.loads(self.network.config.to_json_string(use_diff=False))
+        config.pop("_name_or_path", None)
+        return config
+
+
+def _as_bert(network: Any, layer_share: float) -> Bert | None:
+    """The same function as our own network, if that can express it."""
+    config, weights = network.config, network.state_dict()
+    activation = getattr(config, "hidden_act", None) or getattr(config, "activation", None)
+    is_plain = getattr(config, "position_embedding_type", "absolute") == "absolute"
+    is_bert = config.model_type in (*_SKIP_POSITIONS, "bert", "distilbert")
+    if not (is_bert and is_plain and activation == "gelu") or getattr(config, "is_decoder", False):
+        return None
+    prefix, names = _DISTILBERT_NAMES if config.model_type == "distilbert" else _BERT_NAMES
+    first = config.pad_token_id + 1 if config.model_type in _SKIP_POSITIONS else 0
+    positions = weights["embeddings.position_embeddings.weight"][first:]
+    segment = weights.get("embeddings.token_type_embeddings.weight", [0])[0]
+    subwords = weights["embeddings.word_embeddings.weight"]
+    own = {"subwords": subwords, "positions": positions + segment}
+    layers = math.ceil(round(layer_share * config.num_hidden_layers, 1))
+    for part in ("weight", "bias"):
+        own[f"norm.{part}"] = weights[f"embeddings.LayerNorm.{part}"]
+        for layer, (name, sources) in product(range(layers), names.items()):
+            found = [weights[f"{prefix}.{layer}.{source}.{part}"] for source in sources.split()]
+            own[f"layers.{layer}.{name}.{part}"] = torch.cat(found)
+    sizes = (len(subwords), len(positions), positions.shape[1], len(own["layers.0.up.bias"]))
+    epsilon = network.embeddings.LayerNorm.eps
+    bert = Bert(BertShape(*sizes, config.num_attention_heads, layers, epsilon))
+    bert.load_state_dict(own, assign=True)
+    return bert
+
+
+def _load(name: str, dtype: torch.dtype, *, local_files_only: bool) -> tuple[Any, Any, list[str]]:
+    """The tokenizer, the network, and the names of the weights that it lacks."""
+    options: dict[str, Any] = {"trust_remote_code": False, "local_files_only": local_files_only}
+    with _quiet():
+        config = transformers.AutoConfig.from_pretrained(name, **options)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+        # Without its files, a tokenizer comes out empty instead of failing.
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise FewparseError("it has no tokenizer.json")
+        network, report = _network_class(config).from_pretrained(
+            name, dtype=dtype, output_loading_info=True, attn_implementation=_ATTENTION, **options
+        )
+    return tokenizer, network, [key for key in report["missing_keys"] if "pooler" not in key]
+
+
+def fetch(
+    name: str, dtype: torch.dtype, layer_share: float = 1
+) -> tuple[Bert | AnyTransformer, Subwords]:
+    """Load a pretrained network and its tokenizer from a folder, the cache or the hub.
+
+    Of BERT and its kin, only the lowest `layer_share` of the layers is kept.
+    """
+    try:
+        try:
+            # The hub's client can wait for ever, and an experiment needs one version throughout.
+            tokenizer, network, missing = _load(name, dtype, local_files_only=True)
+        except Exception:
+            tokenizer, network, missing = _load(name, dtype, local_files_only=False)
+    except Exception as error:  # The hub's client raises many unrelated types.
+        cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+        advice = (
+            "The folder needs config.json, the weights and the tokenizer files"
+            if Path(name).is_dir()
+            else "Check the name and your connection to huggingface.co. On a machine without one, run "
+            f"`hf download {name} --local-dir FOLDER` elsewhere and pass --encoder FOLDER"
+        )
+        raise FewparseError(f"cannot load the encoder {name!r}: {cause}\n{advice}") from error
+    backend: Any = getattr(tokenizer, "backend_tokenizer", None)
+    has_decoder = (
+        _network_class(network.config) is transformers.AutoModel
+        and network.config.is_encoder_decoder
+    )
+    if missing or has_decoder or backend is None:
+        raise FewparseError(f"{name!r} is not a complete text encoder with a tokenizer.json")
+    unknown = tokenizer.unk_token_id
+    subwords = Subwords(backend, 0 if unknown is None else unknown)
+    return _as_bert(network, layer_share) or AnyTransformer(network), subwords
+
+
+def build(config: dict[str, Any], dtype: torch.dtype) -> AnyTransformer:
+    """A network of a saved configuration, with its weights unset."""
+    with _quiet(), no_init_weights():
+        settings = transformers.AutoConfig.for_model(**config)
+        network = _network_class(settings).from_config(
+            settings, dtype=dtype, trust_remote_code=False, attn_implementation=_ATTENTION
+        )
+    return AnyTransformer(network)

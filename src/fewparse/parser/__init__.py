@@ -1,0 +1,1 @@
+"""A trained parser: the object, its folder and its card."""

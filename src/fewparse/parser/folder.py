@@ -1,0 +1,206 @@
+"""The model folder: versioned JSON and safetensors, written whole or not at all. No pickle."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from fewparse import __version__
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import PathLike, checksum, temporary_sibling
+from fewparse.parser.card import Card, summary
+
+FORMAT_VERSION = 1
+MANIFEST, DESCRIPTION, WEIGHTS, CARD = (
+    "model.json",
+    "network.json",
+    "weights.safetensors",
+    "README.md",
+)
+_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_SECONDS_FOR_THE_HUB = 10
+_CHECKED = (DESCRIPTION, WEIGHTS)
+FILES = (MANIFEST, *_CHECKED)
+"""All that loading reads."""
+
+
+def check_destination(path: PathLike, *, overwrite: bool) -> None:
+    """Raise now if a model could not be saved at `path` later. Mends an interrupted save."""
+    folder = Path(path).resolve()
+    _settle(folder)
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        if not all((folder / name).is_file() for name in (MANIFEST, DESCRIPTION)):
+            raise FewparseError(f"{path} exists and is not a model; choose another output folder")
+        if not overwrite:
+            raise FewparseError(f"{path} already holds a model; pass --overwrite to replace it")
+    if Path.cwd().is_relative_to(folder):
+        raise FewparseError(f"{path} is the current folder; give the model a folder of its own")
+    nearest = next(parent for parent in folder.parents if parent.exists())
+    probe = temporary_sibling(nearest / folder.name)
+    try:
+        probe.mkdir()
+        probe.rmdir()
+    except OSError as error:
+        raise FewparseError(f"cannot write a model to {path}: {error.strerror}") from None
+
+
+def write_model(
+    path: PathLike,
+    card: Card,
+    description: Mapping[str, Any],
+    write_weights: Callable[[Path], None],
+    *,
+    overwrite: bool,
+) -> None:
+    """Build the folder beside its destination, then move it into place."""
+    check_destination(path, overwrite=overwrite)
+    folder = Path(path).resolve()
+    draft = temporary_sibling(folder)
+    draft.mkdir(parents=True)
+    try:
+        write_weights(draft / WEIGHTS)
+        (draft / DESCRIPTION).write_text(json.dumps(description), "utf-8")
+        (draft / WEIGHTS).chmod((draft / DESCRIPTION).stat().st_mode)
+        (draft / CARD).write_text(f"# A fewparse model\n\n```\n{summary(card)}\n```\n", "utf-8")
+        checksums = {name: checksum(draft / name) for name in _CHECKED}
+        manifest = {
+            "format": FORMAT_VERSION,
+            "fewparse": __version__,
+            "card": card,
+            "crc32": checksums,
+        }
+        (draft / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
+        for file in draft.iterdir():
+            with file.open("rb+") as handle:
+                os.fsync(handle.fileno())
+        if folder.exists():
+            folder.rename(_previous(folder))
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        _settle(folder)
+
+
+def _previous(folder: Path) -> Path:
+    """Where a model waits during the two renames that replace it."""
+    return folder.parent / f".{folder.name}.previous"
+
+
+def _settle(folder: Path) -> None:
+    """Finish a replacement or undo it, also one that a kill interrupted."""
+    previous = _previous(folder)
+    if previous.exists() and not folder.exists():
+        previous.rename(folder)
+    elif previous.exists():
+        # Whatever else the user kept beside the old model stays.
+        for entry in previous.iterdir():
+            if not (folder / entry.name).exists():
+                entry.rename(folder / entry.name)
+        shutil.rmtree(previous)
+
+
+def locate(path: PathLike) -> Path:
+    """A model's folder. What looks like `owner/name`, and is in no folder here, is on Hugging Face."""
+    if not Path(path).exists() and (previous := _previous(Path(path).resolve())).exists():
+        return previous
+    is_repository = isinstance(path, str) and _REPOSITORY.fullmatch(path)
+    if not is_repository or Path(path).parent.exists():
+        return Path(path)
+    return _download(str(path))
+
+
+def _download(repository: str) -> Path:
+    """The newest version or, if the hub is slow to answer or cannot, the one in the cache."""
+    from huggingface_hub import model_info, snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Silent(tqdm):
+        """`disable_progress_bars` would change the caller's settings."""
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
+
+    fetch = partial(snapshot_download, repository, allow_patterns=list(FILES), tqdm_class=Silent)
+    try:
+        # `snapshot_download` asks the same with no time limit.
+        model_info(repository, timeout=_SECONDS_FOR_THE_HUB)
+        return Path(fetch())
+    except Exception as error:  # The hub's client raises many unrelated types.
+        with suppress(Exception):
+            return Path(fetch(local_files_only=True))
+        raise FewparseError(
+            f"{repository} is neither a model folder nor a Hugging Face repository that can be "
+            f"reached ({type(error).__name__})"
+        ) from error
+
+
+def find_model(path: PathLike) -> Path | None:
+    """The folder, if `path` names a model, whole or not."""
+    folder = locate(path)
+    return folder if (folder / MANIFEST).exists() else None
+
+
+def _read_manifest(path: PathLike) -> dict[str, Any]:
+    file = Path(path) / MANIFEST
+    if not file.is_file():
+        raise FewparseError(f"{path} is not a model folder: it has no {MANIFEST}")
+    try:
+        manifest: dict[str, Any] = json.loads(file.read_bytes())
+        if manifest["format"] <= FORMAT_VERSION:
+            summary(manifest["card"])
+            return manifest | {"crc32": {name: manifest["crc32"][name] for name in _CHECKED}}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise FewparseError(f"{file} is damaged; copy or train the model again") from None
+    raise FewparseError(
+        f"{path} was saved by a newer fewparse (format {manifest['format']}); upgrade"
+    )
+
+
+def read_model(path: PathLike) -> tuple[Card, dict[str, Any], Path]:
+    """The card, the description and the weights file, once they are known to be as saved."""
+    folder = locate(path)
+    manifest = _read_manifest(folder)
+    for name, expected in manifest["crc32"].items():
+        if not (folder / name).is_file() or checksum(folder / name) != expected:
+            raise FewparseError(
+                f"{folder / name} is missing, cut short or changed; copy the model again"
+            )
+    return manifest["card"], json.loads((folder / DESCRIPTION).read_bytes()), folder / WEIGHTS
+
+
+def read_files(path: PathLike) -> dict[str, bytes]:
+    """A model as it can travel to where its folder is not."""
+    folder = locate(path)
+    return {name: (folder / name).read_bytes() for name in FILES}
+
+
+@contextmanager
+def unpacked(files: Mapping[str, bytes], scratch: PathLike | None = None) -> Iterator[Path]:
+    """A temporary folder, inside `scratch`, with what `read_files` gave."""
+    with TemporaryDirectory(dir=scratch) as folder:
+        for name in files.keys() & FILES:
+            Path(folder, name).write_bytes(files[name])
+        yield Path(folder)
+
+
+def read_card(path: PathLike) -> Card:
+    """The card alone."""
+    card: Card = _read_manifest(locate(path))["card"]
+    return card
+
+
+def info(path: PathLike) -> dict[str, Any]:
+    """A saved model's card: what it predicts, and what it was trained on. Does not load the model."""
+    folder = locate(path)
+    manifest = _read_manifest(folder)
+    size = sum((folder / name).stat().st_size for name in _CHECKED)
+    saved = {"format": manifest["format"], "fewparse": manifest["fewparse"], "bytes": size}
+    return {**manifest["card"], "saved": saved}

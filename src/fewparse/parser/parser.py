@@ -1,0 +1,156 @@
+"""The `Parser`: a trained model with its tokenizer and its card."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import NoReturn
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import PathLike
+from fewparse._support.progress import Progress
+from fewparse.models import model_class
+from fewparse.models.base import Model
+from fewparse.nn.hardware import choose_device, choose_dtype, choose_int8_levels
+from fewparse.parser import folder as storage
+from fewparse.parser.card import Card
+from fewparse.text.batching import windows
+from fewparse.text.running_text import read_running_text
+from fewparse.text.sentences import Sentence, TextSource, read_sentences, to_words
+from fewparse.text.tokenizer import Tokenizer, TokenStyle
+from fewparse.trees.tree import Tree
+
+# With fewer, most batches would be small remainders, each with a shape to prepare kernels for.
+_BATCHES_AHEAD = 40
+
+
+class Parser:
+    """Made by `fewparse.train` or `fewparse.load`. `card` says what it was trained on."""
+
+    def __init__(self, model: Model, style: TokenStyle, card: Card) -> None:
+        self.model, self.card = model.eval(), card
+        self.tokenizer = Tokenizer(style)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Parser cannot be pickled or copied; call fewparse.load in each process")
+
+    def parse(
+        self,
+        sentence: Sentence,
+        *,
+        tokenized: bool = False,
+        required: Iterable[tuple[int, int, str] | tuple[int, int]] = (),
+        forbidden: Iterable[tuple[int, int]] = (),
+    ) -> Tree:
+        """Parse one sentence: a string, a list of tokens, or the words of a tree.
+
+        A string is tokenised like the training trees or, if `tokenized`, split at ASCII whitespace.
+        The tree has the `required` spans, and none of the `forbidden`. A partial tree is completed.
+        """
+        words = to_words(sentence, None if tokenized else self.tokenizer, self.model.most_tokens)
+        if required or forbidden:
+            words = words.constrained(required, forbidden)
+        return next(self.pipe([words]))
+
+    def pipe(
+        self,
+        text: TextSource,
+        *,
+        tokenized: bool = False,
+        encoding: str = "utf-8",
+        window: int | None = None,
+        batch_size: int | None = None,
+        split_sentences: bool = False,
+        progress: Progress | None = None,
+    ) -> Iterator[Tree]:
+        """Parse a stream of sentences, or a file of them, and yield a tree for each, in order.
+
+        About `window` tokens are read ahead and sorted by length, which bounds the memory. A batch
+        has about `batch_size` subwords. A blank sentence gives a tree without words. With
+        `split_sentences`, each file or string is running text, in which the offsets then count.
+        """
+        read = read_running_text if split_sentences else read_sentences
+        sentences = read(
+            text, None if tokenized else self.tokenizer, encoding, self.model.most_tokens
+        )
+        groups = windows(
+            sentences,
+            lambda sentence: len(sentence) + 1,
+            window or _BATCHES_AHEAD * self.model.cpu_batch_size,
+        )
+        for trees in self._parse_groups(groups, batch_size, progress or Progress()):
+            yield from trees
+
+    def _parse_groups(
+        self, groups: Iterable[list[Tree]], batch_size: int | None, progress: Progress
+    ) -> Iterator[list[Tree]]:
+        for group in groups:
+            filled = [sentence for sentence in group if sentence.words]
+            trees = iter(self.model.parse(filled, progress, batch_size))
+            progress.advance(len(group) - len(filled))
+            yield [
+                _with_offsets(next(trees), sentence.offsets)
+                if sentence.words
+                else Tree((), offsets=sentence.offsets)
+                for sentence in group
+            ]
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write a model folder, which replaces another only with `overwrite`."""
+        description = {
+            "kind": self.model.kind,
+            "token_style": asdict(self.tokenizer.style),
+            "model": self.model.describe(),
+        }
+        storage.write_model(path, self.card, description, self._write_weights, overwrite=overwrite)
+
+    def _write_weights(self, file: Path) -> None:
+        weights, seen = {}, set()
+        for name, tensor in self.model.stored_weights().items():
+            # safetensors refuses tensors that share memory, as tied embeddings do.
+            weights[name] = tensor.clone() if tensor.data_ptr() in seen else tensor.contiguous()
+            seen.add(tensor.data_ptr())
+        try:
+            save_file(weights, file)
+        except SafetensorError as error:
+            raise FewparseError(f"cannot write the model: {error}") from None
+
+
+def _with_offsets(tree: Tree, offsets: tuple[tuple[int, int], ...] | None) -> Tree:
+    """Several times faster than `replace`, which a small model would notice."""
+    return Tree(tree.words, tree.spans, tree.tags, tree.probabilities, offsets) if offsets else tree
+
+
+def load(
+    path: PathLike, *, device: str = "auto", precision: str = "auto", decoder: str | None = None
+) -> Parser:
+    """Load a model folder, which needs no network, or a Hugging Face repository. No code of it runs.
+
+    `decoder` replaces the saved one, for the models that have several.
+    """
+    card, description, weights = storage.read_model(path)
+    target = choose_device(device)
+    dtype, levels = choose_dtype(target, precision), choose_int8_levels(target, precision)
+    try:
+        # Building a network draws random numbers, which are the caller's to keep.
+        with torch.random.fork_rng(devices=[]):
+            model = model_class(description["kind"]).restore(description["model"], dtype)
+        # Copies, since the file is mapped into memory and may be replaced.
+        types = {name: tensor.dtype for name, tensor in model.state_dict().items()}
+        saved = {
+            name: tensor.to(types[name], copy=True) for name, tensor in load_file(weights).items()
+        }
+        model.load_state_dict(saved, assign=True)
+    except Exception as error:  # tokenizers raises nothing narrower.
+        raise FewparseError(
+            f"{path} does not fit the installed fewparse or transformers: {error}"
+        ) from error
+    model.use_int8(levels)
+    if decoder is not None:
+        model.use_decoder(decoder)
+    return Parser(model.to(target), TokenStyle(**description["token_style"]), card)
