@@ -18,7 +18,7 @@ from pathlib import Path
 import torch
 
 import fewparse
-from fewparse.models import model_class
+from fewparse.models import find_model_class
 from fewparse.models.encoders.partitioned import PartitionedEncoder
 from fewparse.models.span.model import SpanConfig, SpanModel
 from fewparse.nn.hardware import choose_dtype
@@ -61,7 +61,7 @@ def make_model(kind, settings, vocabulary):
         return SpanModel(
             SpanConfig([[""]], [], True, "margin", dropout=0, scorer="difference"), encoder
         )
-    network = model_class(kind)
+    network = find_model_class(kind)
     model = network(network.settings_class.checked(settings), vocabulary)
     model.load_state_dict({"vectors": torch.randn(len(vocabulary), 256)}, strict=False)
     return model

@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import Future
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -96,3 +98,25 @@ def model(train, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models") / "tiny"
     train(settings={"steps": 150}, output=folder)
     return folder
+
+
+@pytest.fixture
+def attempted(monkeypatch):
+    """Trials run in this process, which saves starting others, and are listed here."""
+    from fewparse.experiments import running
+    from fewparse.experiments.trial import attempt
+
+    trials = []
+
+    @contextmanager
+    def here(devices, threads, workspace):
+        def submit(trial):
+            trials.append(trial)
+            future = Future()
+            future.set_result(attempt(trial, workspace, "cpu", 1))
+            return future
+
+        yield submit
+
+    monkeypatch.setattr(running, "local_workers", here)
+    return trials

@@ -1,27 +1,10 @@
-from functools import cache
 from itertools import combinations
 
 import numpy as np
 import pytest
+from twins import all_trees, cross
 
 from fewparse import charts
-
-
-def cross(a, b):
-    return a[0] < b[0] < a[1] < b[1] or b[0] < a[0] < b[1] < a[1]
-
-
-@cache
-def all_trees(length):
-    """Every set of spans of which no two cross, as a boolean chart each."""
-    trees = [[]]
-    for span in combinations(range(length + 1), 2):
-        trees += [[*tree, span] for tree in trees if not any(cross(span, other) for other in tree)]
-    table = np.zeros((len(trees), length + 1, length + 1), bool)
-    for index, tree in enumerate(trees):
-        for span in tree:
-            table[index][span] = True
-    return table
 
 
 def enumerated(scores, mask, length):

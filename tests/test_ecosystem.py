@@ -173,8 +173,8 @@ def test_a_hub_that_never_answers_gives_way_to_the_cache(model, tmp_path, monkey
     shutil.copytree(model, cached / "snapshots" / commit)
     (cached / "refs").mkdir()
     (cached / "refs/main").write_text(commit)
-    program = "from fewparse.parser import folder as storage; storage._SECONDS_FOR_THE_HUB = 0.2; "
-    program += "print(storage.locate('owner/parser').name)"
+    program = "from fewparse.parser import folder; folder._SECONDS_FOR_THE_HUB = 0.2; "
+    program += "print(folder.locate('owner/parser').name)"
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{silent.getsockname()[1]}")
         monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))

@@ -9,7 +9,7 @@ import threading
 import time
 import tomllib
 from concurrent.futures import Future
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from fewparse.experiments import processes, rehearsal, running, tables
 from fewparse.experiments.corpus import read_corpus
 from fewparse.experiments.specification import read_experiment
 from fewparse.experiments.study import Study
-from fewparse.experiments.trial import OWN, attempt
+from fewparse.experiments.trial import OWN
 from fewparse.scoring import statistics
 
 EXPERIMENTS = Path(__file__).parents[1] / "experiments"
@@ -60,25 +60,6 @@ def experiment(tmp_path):
         return tmp_path / "experiment.toml"
 
     return experiment
-
-
-@pytest.fixture
-def attempted(monkeypatch):
-    """Trials run in this process, which saves starting others, and are listed here."""
-    trials = []
-
-    @contextmanager
-    def here(devices, threads, workspace):
-        def submit(trial):
-            trials.append(trial)
-            future = Future()
-            future.set_result(attempt(trial, workspace, "cpu", 1))
-            return future
-
-        yield submit
-
-    monkeypatch.setattr(running, "local_workers", here)
-    return trials
 
 
 def selections(results, budget):

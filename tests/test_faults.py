@@ -18,7 +18,7 @@ from fewparse._support.files import checksum, read_lines
 from fewparse.annotation.desk import Desk, Edit
 from fewparse.annotation.project import Project
 from fewparse.formats.jsonl import from_row
-from fewparse.parser import folder as storage
+from fewparse.parser.folder import DESCRIPTION, MANIFEST, WEIGHTS
 
 FIXTURES = Path(__file__).with_name("fixtures")
 SENTENCES = (tiny.SAMPLE / "text.txt").read_text("utf-8").splitlines()[:8]
@@ -52,9 +52,9 @@ def test_a_project_of_schema_1_opens_whole(tmp_path):
 
 DIES_WHILE_SAVING = """
 import os, sys, pathlib
-from fewparse.parser import folder as storage
+from fewparse.parser.folder import read_model, write_model
 folder, renames = pathlib.Path(sys.argv[1]), int(sys.argv[2])
-card, description, weights = storage.read_model(folder)
+card, description, weights = read_model(folder)
 rename = pathlib.Path.rename
 def rename_or_die(*arguments):
     global renames
@@ -63,7 +63,7 @@ def rename_or_die(*arguments):
     renames -= 1
     return rename(*arguments)
 pathlib.Path.rename = rename_or_die
-storage.write_model(folder, card, {}, lambda file: file.write_bytes(b"new"), overwrite=True)
+write_model(folder, card, description, lambda file: file.write_bytes(b"new"), overwrite=True)
 """
 
 
@@ -98,7 +98,7 @@ for write in (
     result = python(program, tmp_path / "m", tmp_path / "out.trees")
     assert result.stdout.count(os.strerror(errno.EFBIG)) == 2
     assert [path.name for path in tmp_path.iterdir()] == ["m"]
-    assert checksum(tmp_path / "m" / storage.WEIGHTS) == checksum(model / storage.WEIGHTS)
+    assert checksum(tmp_path / "m" / WEIGHTS) == checksum(model / WEIGHTS)
 
 
 def test_a_failed_command_leaves_no_output(run, write, tmp_path):
@@ -117,7 +117,7 @@ def test_an_output_that_is_an_input_is_refused(run, write, model, command):
 
 def test_an_output_inside_the_model_is_refused(run, write, model, tmp_path):
     copy = shutil.copytree(model, tmp_path / "m")
-    result = run("parse", copy, write("text", "A b"), "-o", copy / storage.MANIFEST)
+    result = run("parse", copy, write("text", "A b"), "-o", copy / MANIFEST)
     assert "is also an input" in result.stderr
 
 
@@ -125,13 +125,13 @@ def test_loading_never_runs_a_models_code(train, tmp_path):
     folder, marker = tmp_path / "m", tmp_path / "ran"
     train(encoder=tiny.make_encoder(tmp_path / "encoder", "modernbert", "pieces"), output=folder)
     (folder / "custom.py").write_text(f"open({str(marker)!r}, 'w')")
-    description = json.loads((folder / storage.DESCRIPTION).read_text("utf-8"))
+    description = json.loads((folder / DESCRIPTION).read_text("utf-8"))
     network = description["model"]["encoder"]["network"]
     network |= {"_name_or_path": str(folder), "auto_map": {"AutoModel": "custom.Model"}}
-    (folder / storage.DESCRIPTION).write_text(json.dumps(description))
-    manifest = json.loads((folder / storage.MANIFEST).read_text("utf-8"))
-    manifest["crc32"][storage.DESCRIPTION] = checksum(folder / storage.DESCRIPTION)
-    (folder / storage.MANIFEST).write_text(json.dumps(manifest))
+    (folder / DESCRIPTION).write_text(json.dumps(description))
+    manifest = json.loads((folder / MANIFEST).read_text("utf-8"))
+    manifest["crc32"][DESCRIPTION] = checksum(folder / DESCRIPTION)
+    (folder / MANIFEST).write_text(json.dumps(manifest))
     assert load(folder).parse("A b").words == ("A", "b")
     assert not marker.exists()
 

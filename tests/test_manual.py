@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 import tiny
-from test_experiments import attempted  # noqa: F401
 
 import fewparse
 from fewparse.annotation.project import Project
@@ -21,7 +20,7 @@ TUTORIALS = ["README", "docs/first-parser", "docs/parsing", "docs/annotating", "
 
 
 @pytest.fixture
-def workplace(tmp_path, monkeypatch, tiny_encoder, attempted):  # noqa: F811
+def workplace(tmp_path, monkeypatch, tiny_encoder, attempted):
     """The files that the pages speak of, and recipes that take a moment."""
     for name, source in [
         ("few.trees", "train.trees"),

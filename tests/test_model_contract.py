@@ -3,7 +3,7 @@
 import pytest
 import tiny
 import torch
-from test_training import TEST, TEXT, TREES, Interrupter, same_weights
+from tiny import TEST, TEXT, TREES, Interrupter, same_weights
 
 import fewparse
 from fewparse import FewparseError, InputError, Tree, load, read_trees

@@ -4,7 +4,7 @@ import random
 import pytest
 import tiny
 import torch
-from test_charts import all_trees
+from twins import all_trees
 
 import fewparse
 from fewparse import FewparseError, InputError, Tree, format_tree, load, read_trees

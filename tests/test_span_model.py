@@ -3,8 +3,8 @@ import pytest
 import tiny
 import torch
 import transformers
-from test_charts import all_trees
 from torch import nn
+from twins import all_trees, assert_same_value_and_gradients
 
 from fewparse import Tree, load, read_trees
 from fewparse.models.encoders import hub
@@ -15,14 +15,6 @@ from fewparse.models.span.losses import crf_loss, margin_loss
 from fewparse.nn.dropout import Dropout
 
 GOLD = [(0, 4, 1), (0, 1, 2), (1, 3, 0)]
-
-
-def assert_same_value_and_gradients(fast, slow, inputs):
-    torch.testing.assert_close(fast, slow, atol=1e-4, rtol=1e-4)
-    gradients = [
-        torch.autograd.grad(value.sum(), inputs, retain_graph=True) for value in (fast, slow)
-    ]
-    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
 
 
 def loss_inputs(seed):

@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 
-from fewparse import FewparseError, load, parser
+from fewparse import FewparseError, load
+from fewparse.parser import parser
 
 
 @pytest.fixture

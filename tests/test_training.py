@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 import tiny
 import torch
+from tiny import TEST, TEXT, TREES, Interrupter, same_weights
 
 import fewparse
 from fewparse import FewparseError, Progress, Tree, format_tree, read_trees, score
@@ -15,13 +16,6 @@ from fewparse.training.criteria import Criterion
 from fewparse.training.run import Run
 from fewparse.training.text_only import has_stalled
 
-TREES, TEXT, TEST = (tiny.SAMPLE / name for name in ("train.trees", "text.txt", "test.trees"))
-
-
-def same_weights(first, second):
-    ours, theirs = first.model.state_dict(), second.model.state_dict()
-    return all(torch.equal(ours[name], theirs[name]) for name in ours)
-
 
 def test_a_seed_reproduces_and_the_caller_is_left_alone(train, capfd):
     states = random.getstate(), torch.get_rng_state()
@@ -31,19 +25,6 @@ def test_a_seed_reproduces_and_the_caller_is_left_alone(train, capfd):
     assert random.getstate() == states[0]
     assert torch.equal(torch.get_rng_state(), states[1])
     assert capfd.readouterr() == ("", "")
-
-
-class Interrupter(Progress):
-    def __init__(self, after):
-        self.left, self.notes = after, []
-
-    def advance(self, steps=1):
-        self.left -= steps
-        if self.left < 0:
-            raise KeyboardInterrupt
-
-    def note(self, message):
-        self.notes.append(message)
 
 
 @pytest.mark.parametrize("after", [2, 10, 24, 48])

@@ -6,11 +6,11 @@ import pytest
 import tiny
 import torch
 import twins
-from test_span_model import assert_same_value_and_gradients
+from twins import assert_same_value_and_gradients
 
 from fewparse import Tree, ensemble, score
 from fewparse import train as train_parser
-from fewparse.models import model_class
+from fewparse.models import find_model_class
 from fewparse.models.encoders.partitioned import PartitionedEncoder
 from fewparse.models.induction.distances import split_by_distance
 from fewparse.models.span.model import SpanConfig, SpanModel
@@ -28,7 +28,7 @@ VOCABULARY = Vocabulary().fitted(SENTENCES, 100, 1)
 
 def build(kind, **settings):
     torch.manual_seed(0)
-    network = model_class(kind)
+    network = find_model_class(kind)
     model = network(
         network.settings_class.checked(tiny.INDUCED[kind] | settings), VOCABULARY
     ).eval()

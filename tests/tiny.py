@@ -1,4 +1,4 @@
-"""Tiny, randomly initialised encoders, with tokenizers trained on the package's sample."""
+"""What tests of training share: the sample, tiny random encoders, and tiny settings."""
 
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 import fewparse
 
 SAMPLE = Path(fewparse.__file__).with_name("sample")
+TREES, TEXT, TEST = (SAMPLE / name for name in ("train.trees", "text.txt", "test.trees"))
 SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
 SIZES = {
     "hidden_size": 32,
@@ -83,3 +84,21 @@ PAPER = {
     "steps": 4,
     "rounds": 1,
 }
+
+
+def same_weights(first, second):
+    ours, theirs = first.model.state_dict(), second.model.state_dict()
+    return all(torch.equal(ours[name], theirs[name]) for name in ours)
+
+
+class Interrupter(fewparse.Progress):
+    def __init__(self, after):
+        self.left, self.notes = after, []
+
+    def advance(self, steps=1):
+        self.left -= steps
+        if self.left < 0:
+            raise KeyboardInterrupt
+
+    def note(self, message):
+        self.notes.append(message)

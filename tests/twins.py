@@ -4,7 +4,9 @@ Each takes a model for its weights and one sentence, and ignores dropout.
 """
 
 from functools import cache
+from itertools import combinations
 
+import numpy as np
 import torch
 from torch.nn import functional
 
@@ -250,3 +252,28 @@ LOSSES = {
     "compound-pcfg": pcfg,
     "simple-pcfg": pcfg,
 }
+
+
+def cross(a, b):
+    return a[0] < b[0] < a[1] < b[1] or b[0] < a[0] < b[1] < a[1]
+
+
+@cache
+def all_trees(length):
+    """Every set of spans of which no two cross, as a boolean chart each."""
+    trees = [[]]
+    for span in combinations(range(length + 1), 2):
+        trees += [[*tree, span] for tree in trees if not any(cross(span, other) for other in tree)]
+    table = np.zeros((len(trees), length + 1, length + 1), bool)
+    for index, tree in enumerate(trees):
+        for span in tree:
+            table[index][span] = True
+    return table
+
+
+def assert_same_value_and_gradients(fast, slow, inputs):
+    torch.testing.assert_close(fast, slow, atol=1e-4, rtol=1e-4)
+    gradients = [
+        torch.autograd.grad(value.sum(), inputs, retain_graph=True) for value in (fast, slow)
+    ]
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)

@@ -19,6 +19,12 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 
 
+class Description(BaseModel):
+    """What is saved of a network besides its weights."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
 class Settings(BaseModel):
     """A recipe's settings. Unknown keys are errors."""
 

@@ -108,15 +108,16 @@ def _conventions(model: Path) -> tuple[TokenStyle, list[str]]:
         )
     # The first labels get keys, so the usual ones come first.
     usual = [label for label in DEFAULT_LABELS if label in card["labels"]]
-    return TokenStyle(**description["token_style"]), usual + card["labels"]
+    return description.token_style, usual + card["labels"]
 
 
 def _check_training(options: dict[str, Any]) -> None:
+    from fewparse.models.span.model import SpanDescription
     from fewparse.training.recipes import adapting_settings, choose_recipe
 
     if start := options.get("start_from"):
-        encoder = storage.read_model(start)[1]["model"]["encoder"]["kind"]
-        settings = adapting_settings(encoder, "quick", options["settings"])
+        saved = SpanDescription.model_validate(storage.read_model(start)[1].model)
+        settings = adapting_settings(saved.encoder.kind, "quick", options["settings"])
     else:
         encoder = options.get("encoder")
         settings = choose_recipe("span", encoder, None, "quick", options["settings"]).settings

@@ -17,7 +17,6 @@ from fewparse.annotation.project import DATABASE
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.cli.score import print_table
-from fewparse.parser.folder import MANIFEST
 
 
 def suggest(
@@ -40,6 +39,8 @@ def suggest(
 
     Example: fewparse suggest model raw.txt -n 20 --exclude few.trees
     """
+    from fewparse.parser.folder import MANIFEST
+
     *models, file = paths
     if len(models) > 1 or Path(file, MANIFEST).exists():
         raise FewparseError("give a file of sentences, after a model if you have one")

@@ -11,8 +11,6 @@ import fewparse
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.cli.score import print_totals
-from fewparse.parser import folder as storage
-from fewparse.parser.card import summary
 
 
 def demo(
@@ -28,12 +26,15 @@ def demo(
 
     Example: fewparse demo
     """
+    from fewparse.parser.card import summary
+    from fewparse.parser.folder import read_card
+
     with reporter(verbose=True) as progress:
         settings = options.settings(assignments)
         result = fewparse.demo(
             output, encoder=encoder, settings=settings, device=device, progress=progress
         )
-    print(summary(storage.read_card(output / "model")), end="\n\n")
+    print(summary(read_card(output / "model")), end="\n\n")
     print(options.picture(fewparse.read_trees(output / "predicted.trees")[:3]), end="\n\n")
     print_totals(result)
     print("The sample is model-labelled and easy, so this score only shows that everything works.")

@@ -43,6 +43,12 @@ Precision = Annotated[
     str,
     typer.Option(metavar="NAME", help="int8, bfloat16, float32, or auto for what is fastest here."),
 ]
+ModelClass = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODULE:CLASS", help="Import this class, for a model that is not built in."
+    ),
+]
 Decoder = Annotated[
     str | None,
     typer.Option(

@@ -17,8 +17,6 @@ from fewparse._support.files import STANDARD_STREAM, find_files, open_output, re
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.formats.writing import formatter
-from fewparse.parser import folder as storage
-from fewparse.parser.card import summary
 
 
 def parse(
@@ -51,6 +49,7 @@ def parse(
         typer.Option(metavar="N", min=1, help="Tokens to read ahead; 1 answers each line at once."),
     ] = None,
     decoder: options.Decoder = None,
+    model_class: options.ModelClass = None,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
     scheduler: options.Scheduler = None,
@@ -59,6 +58,7 @@ def parse(
 
     Example: echo "The ferry left early." | fewparse parse model
     """
+    from fewparse.parser.folder import FILES
     from fewparse.text.sentences import MOST_TOKENS, TextSource, check_text, read_constraints
     from fewparse.text.tokenizer import Tokenizer, TokenStyle
 
@@ -66,14 +66,16 @@ def parse(
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
     write, paths = formatter(to), find_files(file)
-    refuse_overwriting(output, [*paths, *(Path(model, name) for name in storage.FILES)])
+    refuse_overwriting(output, [*paths, *(Path(model, name) for name in FILES)])
     if constrained and split_sentences:
         raise FewparseError("--constrained reads trees, which cannot be split into sentences")
     lines = [] if constrained or split_sentences else paths
     # Before the slow import of torch, and again if the model takes less than any may.
     total = check_text(lines, None if tokenized else Tokenizer(TokenStyle()), encoding, MOST_TOKENS)
     load = partial(fewparse.load_on_cluster, scheduler) if scheduler else fewparse.load
-    parser = load(model, device=device, precision=precision, decoder=decoder)
+    parser = load(
+        model, device=device, precision=precision, decoder=decoder, model_class=model_class
+    )
     if (limit := parser.model.most_tokens) < MOST_TOKENS:
         check_text(lines, None if tokenized else parser.tokenizer, encoding, limit)
     source: TextSource = read_constraints(paths, notation, encoding) if constrained else file
@@ -119,7 +121,10 @@ def info(model: options.Model, as_json: options.Json = False) -> None:
 
     Example: fewparse info model
     """
+    from fewparse.parser.card import summary
+    from fewparse.parser.folder import read_card
+
     if as_json:
         print(json.dumps(fewparse.info(model), ensure_ascii=False, indent=2))
     else:
-        print(summary(storage.read_card(model)))
+        print(summary(read_card(model)))

@@ -12,7 +12,6 @@ import fewparse
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.models import MODEL_KINDS
-from fewparse.parser.card import summary
 
 
 def train(
@@ -112,6 +111,8 @@ def distill(
 
 def _run(function: Callable[..., fewparse.Parser], given: dict[str, Any]) -> None:
     """The options have the names of the function's arguments. Ends with what was used, and a tree."""
+    from fewparse.parser.card import summary
+
     arguments: dict[str, Any] = given | {"text": options.text_files(given["text"])}
     settings = options.settings(arguments.pop("assignments"))
     with reporter(verbose=True) as progress:

@@ -13,7 +13,7 @@ from fewparse._support.dask_client import connect
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import PathLike
 from fewparse._support.progress import Progress
-from fewparse.parser import folder as storage
+from fewparse.parser.folder import locate, read_files, unpacked
 from fewparse.parser.parser import Parser, load
 from fewparse.trees.tree import Tree
 
@@ -38,7 +38,7 @@ def _model_plugin(files: dict[str, bytes], options: dict[str, Any]) -> Any:
             """Loaded by the first task, since Dask only logs a late worker's error in `setup`."""
             with self._lock:
                 if self._parser is None:
-                    with storage.unpacked(files, self._scratch) as folder:
+                    with unpacked(files, self._scratch) as folder:
                         self._parser = load(folder, **options)
                 return self._parser
 
@@ -72,7 +72,7 @@ class _ClusterParser(Parser):
     def __init__(self, address: str, path: PathLike, options: dict[str, Any]) -> None:
         local = load(path, **options | {"device": "cpu"})
         super().__init__(local.model, local.tokenizer.style, local.card)
-        self._address, self._path, self._options = address, storage.locate(path), options
+        self._address, self._path, self._options = address, locate(path), options
 
     def _parse_groups(
         self, groups: Iterable[list[Tree]], batch_size: int | None, progress: Progress
@@ -80,7 +80,7 @@ class _ClusterParser(Parser):
         with connect(self._address, progress) as client:
             from distributed import KilledWorker
 
-            plugin = _model_plugin(storage.read_files(self._path), self._options)
+            plugin = _model_plugin(read_files(self._path), self._options)
             client.register_plugin(_cleaning_plugin(plugin.name, client.id))
             client.register_plugin(plugin)
             executor = client.get_executor(pure=False)

@@ -25,7 +25,7 @@ import fewparse
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import WHITESPACE, PathLike
 from fewparse.formats.writing import format_phrase
-from fewparse.parser import folder as storage
+from fewparse.parser.folder import read_files, unpacked
 from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Tree, make_span
 
@@ -59,7 +59,7 @@ class Component:
 
     def _folder(self) -> AbstractContextManager[PathLike]:
         model = self.model
-        return storage.unpacked(model) if isinstance(model, dict) else nullcontext(model)
+        return unpacked(model) if isinstance(model, dict) else nullcontext(model)
 
     def __call__(self, doc: Doc) -> Doc:
         self._parse([doc])
@@ -107,7 +107,7 @@ class Component:
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        files = self.model if isinstance(self.model, dict) else storage.read_files(self.model)
+        files = self.model if isinstance(self.model, dict) else read_files(self.model)
         return bytes(srsly.msgpack_dumps(files))
 
     def from_bytes(self, content: bytes, *, exclude: Iterable[str] = ()) -> Self:

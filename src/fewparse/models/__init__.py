@@ -5,6 +5,8 @@ from __future__ import annotations
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from fewparse._support.errors import FewparseError, check_choice
+
 if TYPE_CHECKING:
     from fewparse.models.base import Model
 
@@ -20,7 +22,19 @@ _CLASSES = {
 MODEL_KINDS = tuple(_CLASSES)
 
 
-def model_class(kind: str) -> type[Model]:
-    """The class of a model, imported only now."""
-    found: type[Model] = resolve_name(f"{__name__}.{_CLASSES[kind]}")
+def find_model_class(name: str) -> type[Model]:
+    """A built-in model's class, or an outside one named `package.module:Class`. Imports it."""
+    from fewparse.models.base import Model
+
+    if ":" not in name:
+        check_choice("model", name, MODEL_KINDS)
+        name = f"{__name__}.{_CLASSES[name]}"
+    try:
+        found = resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise FewparseError(
+            f"cannot import {name}: {error}. Install its package, or put its folder on PYTHONPATH"
+        ) from error
+    if not (isinstance(found, type) and issubclass(found, Model)):
+        raise FewparseError(f"{name} is not a subclass of SpanModel or InducedModel")
     return found

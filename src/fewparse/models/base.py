@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar, Self, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 import torch
 from torch import Tensor
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.progress import Progress
+from fewparse._support.settings import Description
 from fewparse.nn.hardware import side_by_side
 from fewparse.nn.learner import Learner
 from fewparse.text.batching import by_size
@@ -34,6 +35,12 @@ class Model(Learner):
     labels: Sequence[str] = ()
     tags: Sequence[str] = ()
 
+    def __init_subclass__(cls) -> None:
+        """An outside class must not be saved as the built-in one that it extends."""
+        super().__init_subclass__()
+        if not cls.__module__.startswith("fewparse."):
+            cls.kind = f"{cls.__module__}:{cls.__qualname__}"
+
     @abstractmethod
     def predict(self, sentences: Sequence[Words]) -> list[Tree]:
         """A tree for each sentence of a batch."""
@@ -43,13 +50,13 @@ class Model(Learner):
         raise FewparseError(f"{self.kind} cannot parse under constraints; a span parser can")
 
     @abstractmethod
-    def describe(self) -> dict[str, Any]:
-        """All that `restore` needs besides the weights, as JSON."""
+    def describe(self) -> Description:
+        """All that `restore` needs besides the weights."""
 
     @classmethod
     @abstractmethod
-    def restore(cls, description: dict[str, Any], dtype: torch.dtype) -> Self:
-        """Build a model whose weights are yet to be loaded."""
+    def restore(cls, saved: object, dtype: torch.dtype) -> Self:
+        """From the JSON of a description, build a model whose weights are yet to be loaded."""
 
     def use_decoder(self, name: str) -> None:
         """Switch to another way of getting trees from the same weights."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, TypedDict
+from pydantic import JsonValue
+from typing_extensions import TypedDict  # Before Python 3.12, pydantic reads no other.
 
 PARENT = "an earlier model"
 
@@ -17,20 +18,42 @@ class Lineage(TypedDict):
     """False if predictions of unknown origin lie somewhere behind it."""
 
 
+class DataRecord(TypedDict):
+    """The sizes and hashes of what a model learned from."""
+
+    labeled_trees: int
+    """Those of any teacher included."""
+    training_trees: int
+    dev_trees: int
+    sentences: int
+    sha256: dict[str, str]
+    sentences_used: int
+
+
+class RunRecord(TypedDict):
+    """Where and for how long it learned."""
+
+    seed: int
+    device: str
+    precision: str
+    effort: str
+    seconds: int
+
+
 class Card(TypedDict):
     """As `fewparse info --json` prints it."""
 
     model: str
     recipe: str
-    settings: dict[str, Any]
-    data: dict[str, Any]
+    settings: dict[str, JsonValue]
+    data: DataRecord
     teacher: Lineage | None
-    run: dict[str, Any]
+    run: RunRecord
     pretraining: str | None
     labels: list[str]
     tags: list[str]
     stages: list[str]
-    history: dict[str, list[dict[str, float]]]
+    history: dict[str, list[dict[str, int | float]]]
     dev_f1: float | None
 
 

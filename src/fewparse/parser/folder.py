@@ -13,10 +13,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from pydantic import BaseModel, ConfigDict, JsonValue
+
 from fewparse import __version__
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import PathLike, checksum, temporary_sibling
+from fewparse._support.settings import Description
 from fewparse.parser.card import Card, summary
+from fewparse.text.tokenizer import TokenStyle
 
 FORMAT_VERSION = 1
 MANIFEST, DESCRIPTION, WEIGHTS, CARD = (
@@ -30,6 +34,24 @@ _SECONDS_FOR_THE_HUB = 10
 _CHECKED = (DESCRIPTION, WEIGHTS)
 FILES = (MANIFEST, *_CHECKED)
 """All that loading reads."""
+
+
+class SavedNetwork(Description):
+    """What `network.json` holds."""
+
+    kind: str
+    token_style: TokenStyle
+    model: dict[str, JsonValue]
+    """The description that the model's own class reads."""
+
+
+class _Manifest(BaseModel):
+    model_config = ConfigDict(extra="allow", defer_build=True)
+
+    format: int
+    fewparse: str
+    card: Card
+    crc32: dict[str, int]
 
 
 def check_destination(path: PathLike, *, overwrite: bool) -> None:
@@ -55,7 +77,7 @@ def check_destination(path: PathLike, *, overwrite: bool) -> None:
 def write_model(
     path: PathLike,
     card: Card,
-    description: Mapping[str, Any],
+    network: SavedNetwork,
     write_weights: Callable[[Path], None],
     *,
     overwrite: bool,
@@ -67,17 +89,14 @@ def write_model(
     draft.mkdir(parents=True)
     try:
         write_weights(draft / WEIGHTS)
-        (draft / DESCRIPTION).write_text(json.dumps(description), "utf-8")
+        (draft / DESCRIPTION).write_text(json.dumps(network.model_dump()), "utf-8")
         (draft / WEIGHTS).chmod((draft / DESCRIPTION).stat().st_mode)
         (draft / CARD).write_text(f"# A fewparse model\n\n```\n{summary(card)}\n```\n", "utf-8")
         checksums = {name: checksum(draft / name) for name in _CHECKED}
-        manifest = {
-            "format": FORMAT_VERSION,
-            "fewparse": __version__,
-            "card": card,
-            "crc32": checksums,
-        }
-        (draft / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
+        manifest = _Manifest(
+            format=FORMAT_VERSION, fewparse=__version__, card=card, crc32=checksums
+        )
+        (draft / MANIFEST).write_text(json.dumps(manifest.model_dump(), indent=2) + "\n", "utf-8")
         for file in draft.iterdir():
             with file.open("rb+") as handle:
                 os.fsync(handle.fileno())
@@ -148,32 +167,35 @@ def find_model(path: PathLike) -> Path | None:
     return folder if (folder / MANIFEST).exists() else None
 
 
-def _read_manifest(path: PathLike) -> dict[str, Any]:
+def _read_manifest(path: PathLike) -> _Manifest:
     file = Path(path) / MANIFEST
     if not file.is_file():
         raise FewparseError(f"{path} is not a model folder: it has no {MANIFEST}")
     try:
-        manifest: dict[str, Any] = json.loads(file.read_bytes())
+        manifest = json.loads(file.read_bytes())
         if manifest["format"] <= FORMAT_VERSION:
-            summary(manifest["card"])
-            return manifest | {"crc32": {name: manifest["crc32"][name] for name in _CHECKED}}
-    except (ValueError, KeyError, TypeError, AttributeError):
+            return _Manifest.model_validate(manifest)
+    except (ValueError, KeyError, TypeError):
         raise FewparseError(f"{file} is damaged; copy or train the model again") from None
     raise FewparseError(
         f"{path} was saved by a newer fewparse (format {manifest['format']}); upgrade"
     )
 
 
-def read_model(path: PathLike) -> tuple[Card, dict[str, Any], Path]:
+def read_model(path: PathLike) -> tuple[Card, SavedNetwork, Path]:
     """The card, the description and the weights file, once they are known to be as saved."""
     folder = locate(path)
     manifest = _read_manifest(folder)
-    for name, expected in manifest["crc32"].items():
-        if not (folder / name).is_file() or checksum(folder / name) != expected:
+    for name in _CHECKED:
+        if not (folder / name).is_file() or checksum(folder / name) != manifest.crc32.get(name):
             raise FewparseError(
                 f"{folder / name} is missing, cut short or changed; copy the model again"
             )
-    return manifest["card"], json.loads((folder / DESCRIPTION).read_bytes()), folder / WEIGHTS
+    try:
+        network = SavedNetwork.model_validate(json.loads((folder / DESCRIPTION).read_bytes()))
+    except ValueError:
+        raise FewparseError(f"{folder / DESCRIPTION} does not describe a model") from None
+    return manifest.card, network, folder / WEIGHTS
 
 
 def read_files(path: PathLike) -> dict[str, bytes]:
@@ -193,8 +215,7 @@ def unpacked(files: Mapping[str, bytes], scratch: PathLike | None = None) -> Ite
 
 def read_card(path: PathLike) -> Card:
     """The card alone."""
-    card: Card = _read_manifest(locate(path))["card"]
-    return card
+    return _read_manifest(locate(path)).card
 
 
 def info(path: PathLike) -> dict[str, Any]:
@@ -202,5 +223,5 @@ def info(path: PathLike) -> dict[str, Any]:
     folder = locate(path)
     manifest = _read_manifest(folder)
     size = sum((folder / name).stat().st_size for name in _CHECKED)
-    saved = {"format": manifest["format"], "fewparse": manifest["fewparse"], "bytes": size}
-    return {**manifest["card"], "saved": saved}
+    saved = {"format": manifest.format, "fewparse": manifest.fewparse, "bytes": size}
+    return {**manifest.card, "saved": saved}

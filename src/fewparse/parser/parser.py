@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import NoReturn
 
@@ -14,11 +13,11 @@ from safetensors.torch import load_file, save_file
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import PathLike
 from fewparse._support.progress import Progress
-from fewparse.models import model_class
+from fewparse.models import MODEL_KINDS, find_model_class
 from fewparse.models.base import Model
 from fewparse.nn.hardware import choose_device, choose_dtype, choose_int8_levels
-from fewparse.parser import folder as storage
 from fewparse.parser.card import Card
+from fewparse.parser.folder import SavedNetwork, read_model, write_model
 from fewparse.text.batching import windows
 from fewparse.text.running_text import read_running_text
 from fewparse.text.sentences import Sentence, TextSource, read_sentences, to_words
@@ -102,12 +101,12 @@ class Parser:
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a model folder, which replaces another only with `overwrite`."""
-        description = {
-            "kind": self.model.kind,
-            "token_style": asdict(self.tokenizer.style),
-            "model": self.model.describe(),
-        }
-        storage.write_model(path, self.card, description, self._write_weights, overwrite=overwrite)
+        network = SavedNetwork(
+            kind=self.model.kind,
+            token_style=self.tokenizer.style,
+            model=self.model.describe().model_dump(mode="json", exclude_none=True),
+        )
+        write_model(path, self.card, network, self._write_weights, overwrite=overwrite)
 
     def _write_weights(self, file: Path) -> None:
         weights, seen = {}, set()
@@ -127,19 +126,33 @@ def _with_offsets(tree: Tree, offsets: tuple[tuple[int, int], ...] | None) -> Tr
 
 
 def load(
-    path: PathLike, *, device: str = "auto", precision: str = "auto", decoder: str | None = None
+    path: PathLike,
+    *,
+    device: str = "auto",
+    precision: str = "auto",
+    decoder: str | None = None,
+    model_class: str | None = None,
 ) -> Parser:
     """Load a model folder, which needs no network, or a Hugging Face repository. No code of it runs.
 
-    `decoder` replaces the saved one, for the models that have several.
+    `decoder` replaces the saved one, for the models that have several. A model of an outside
+    class loads only if `model_class` names that class, as `package.module:Class`.
     """
-    card, description, weights = storage.read_model(path)
+    card, network, weights = read_model(path)
+    if model_class is None and network.kind not in MODEL_KINDS:
+        raise FewparseError(
+            f"{path} is a model of the outside class {network.kind!r}. If you trust that code, "
+            "name it with --model-class"
+        )
+    kind = find_model_class(model_class or network.kind)
+    if network.kind in MODEL_KINDS and kind.kind != network.kind:
+        raise FewparseError(f"{path} is a built-in {network.kind} model; leave --model-class out")
     target = choose_device(device)
     dtype, levels = choose_dtype(target, precision), choose_int8_levels(target, precision)
     try:
         # Building a network draws random numbers, which are the caller's to keep.
         with torch.random.fork_rng(devices=[]):
-            model = model_class(description["kind"]).restore(description["model"], dtype)
+            model = kind.restore(network.model, dtype)
         # Copies, since the file is mapped into memory and may be replaced.
         types = {name: tensor.dtype for name, tensor in model.state_dict().items()}
         saved = {
@@ -153,4 +166,4 @@ def load(
     model.use_int8(levels)
     if decoder is not None:
         model.use_decoder(decoder)
-    return Parser(model.to(target), TokenStyle(**description["token_style"]), card)
+    return Parser(model.to(target), network.token_style, card)

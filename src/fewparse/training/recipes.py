@@ -13,7 +13,7 @@ from fewparse import __version__
 from fewparse._support.errors import FewparseError, check_choice
 from fewparse._support.files import checksum, find_files
 from fewparse._support.settings import EFFORTS, Settings
-from fewparse.models import MODEL_KINDS, model_class
+from fewparse.models import MODEL_KINDS, find_model_class
 from fewparse.models.base import Model
 from fewparse.models.encoders.pretrained import PretrainedEncoder
 from fewparse.models.induction.base import InducedModel
@@ -70,7 +70,7 @@ def adapting(earlier: Model, folder: str, effort: str, values: Mapping[str, Any]
     check_choice("effort", effort, EFFORTS)
     if not isinstance(earlier, SpanModel):
         raise FewparseError(_NOT_ADAPTABLE)
-    settings = adapting_settings(earlier.encoder.kind, effort, values)
+    settings = adapting_settings(earlier.describe().encoder.kind, effort, values)
     if isinstance(earlier.encoder, PretrainedEncoder):
         settings = settings.model_copy(update={"attention_cuts": earlier.encoder.cuts is not None})
     further = partial(span_recipes.train_further, earlier, settings)
@@ -114,7 +114,7 @@ def choose_recipe(
     check_choice("recipe", recipe or "default", ("default", "paper"))
     if encoder and (model != "span" or recipe == "paper"):
         raise FewparseError("--encoder is only for the span parser's default recipe")
-    kind = model_class(model)
+    kind = find_model_class(model)
     if issubclass(kind, InducedModel):
         preset = kind.settings_class.checked(kind.paper_settings if recipe == "paper" else {})
         scaled = preset.model_dump() | {"epochs": preset.epochs * EFFORT_EPOCHS[effort]}

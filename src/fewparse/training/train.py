@@ -232,7 +232,7 @@ def _card(job: _Job, recipe: Recipe, data: Data, model: Model) -> Card:
         model=model.kind,
         recipe=recipe.name,
         settings=recipe.settings.model_dump(exclude=recipe.unused),
-        data=data.describe() | {"sentences_used": run.sentences_used},
+        data=data.describe() | {"sentences_used": run.sentences_used},  # type: ignore
         teacher=data.teacher,
         run={
             "seed": run.seed,

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor
 
+from fewparse._support.settings import Description
 from fewparse.nn.learner import Network
 from fewparse.text.sentences import MOST_TOKENS, Words
 
@@ -16,7 +16,6 @@ from fewparse.text.sentences import MOST_TOKENS, Words
 class Encoder(Network, ABC):
     """Gives each word a vector of `width` numbers."""
 
-    kind: ClassVar[str]
     width: int
     most_tokens = MOST_TOKENS
 
@@ -36,10 +35,13 @@ class Encoder(Network, ABC):
         return self.state_dict()
 
     @abstractmethod
-    def describe(self) -> dict[str, Any]:
-        """All that `restore` needs besides the weights, as JSON."""
+    def describe(self) -> EncoderDescription:
+        """All that builds it again, besides the weights."""
 
-    @classmethod
+
+class EncoderDescription(Description):
+    """Each has a `kind` of its own, and is listed in `encoders/saved.py`."""
+
     @abstractmethod
-    def restore(cls, description: dict[str, Any], dtype: torch.dtype) -> Self:
-        """Build an encoder whose weights are yet to be loaded."""
+    def build(self, dtype: torch.dtype) -> Encoder:
+        """An encoder whose weights are yet to be loaded."""

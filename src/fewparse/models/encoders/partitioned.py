@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any, Self
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
-from fewparse.models.encoders.base import Encoder
+from fewparse.models.encoders.base import Encoder, EncoderDescription
 from fewparse.nn.dropout import Dropout
 from fewparse.nn.sequences import is_real, padded
 from fewparse.text.sentences import Words
@@ -71,7 +70,6 @@ class _Layer(nn.Module):
 class PartitionedEncoder(Encoder):
     """Reads frozen word vectors. A word's output is the difference of the fenceposts around it."""
 
-    kind = "partitioned"
     most_tokens = _MOST_TOKENS
 
     def __init__(self, vocabulary: Vocabulary, vectors: Tensor, width: int, layers: int) -> None:
@@ -97,16 +95,22 @@ class PartitionedEncoder(Encoder):
         even, odd = states.float().unflatten(2, (-1, 2)).unbind(3)
         return torch.cat([even[:, :-1], odd[:, 1:]], -1).diff(dim=1)
 
-    def describe(self) -> dict[str, Any]:
-        sizes = {
-            "vector_width": self.vectors.shape[1],
-            "width": self.width,
-            "layers": len(self.layers),
-        }
-        return {"vocabulary": asdict(self.vocabulary), **sizes}
+    def describe(self) -> PartitionedDescription:
+        return PartitionedDescription(
+            vocabulary=self.vocabulary,
+            vector_width=self.vectors.shape[1],
+            width=self.width,
+            layers=len(self.layers),
+        )
 
-    @classmethod
-    def restore(cls, description: dict[str, Any], dtype: torch.dtype) -> Self:
-        vocabulary = Vocabulary(**description["vocabulary"])
-        vectors = torch.empty(len(vocabulary), description["vector_width"])
-        return cls(vocabulary, vectors, description["width"], description["layers"])
+
+class PartitionedDescription(EncoderDescription):
+    kind: Literal["partitioned"] = "partitioned"
+    vocabulary: Vocabulary
+    vector_width: int
+    width: int
+    layers: int
+
+    def build(self, dtype: torch.dtype) -> PartitionedEncoder:
+        vectors = torch.empty(len(self.vocabulary), self.vector_width)
+        return PartitionedEncoder(self.vocabulary, vectors, self.width, self.layers)

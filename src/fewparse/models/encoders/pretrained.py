@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 import torch
+from pydantic import Field, JsonValue
 from torch import Tensor, nn
 
 from fewparse.models.encoders.adapters import add_adapters, merge_adapters
-from fewparse.models.encoders.base import Encoder
+from fewparse.models.encoders.base import Encoder, EncoderDescription
 from fewparse.models.encoders.bert import Bert, BertShape
 from fewparse.models.encoders.cuts import AttentionCuts
 from fewparse.models.encoders.subwords import Subwords
@@ -46,8 +46,6 @@ class _Batch(NamedTuple):
 
 class PretrainedEncoder(Encoder):
     """A word is the mean of its first and last subword, in a learned mix of the top layers."""
-
-    kind = "pretrained"
 
     def __init__(
         self, backbone: Bert | AnyTransformer, subwords: Subwords, *, cuts: bool = True
@@ -96,20 +94,15 @@ class PretrainedEncoder(Encoder):
             for name, tensor in self.state_dict().items()
         }
 
-    def describe(self) -> dict[str, Any]:
-        shared = {"cuts": self.cuts is not None, **self.subwords.describe()}
-        if isinstance(self.backbone, Bert):
-            return {"bert": asdict(self.backbone.shape), **shared}
-        return {"network": self.backbone.describe(), **shared}
-
-    @classmethod
-    def restore(cls, description: dict[str, Any], dtype: torch.dtype) -> Self:
-        subwords, cuts = Subwords.restore(description), description.get("cuts", False)
-        if "bert" in description:
-            return cls(Bert(BertShape(**description["bert"])).to(dtype), subwords, cuts=cuts)
-        from fewparse.models.encoders import hub
-
-        return cls(hub.build(description["network"], dtype), subwords, cuts=cuts)
+    def describe(self) -> PretrainedDescription:
+        backbone = self.backbone
+        return PretrainedDescription(
+            bert=backbone.shape if isinstance(backbone, Bert) else None,
+            network={} if isinstance(backbone, Bert) else backbone.describe(),
+            cuts=self.cuts is not None,
+            tokenizer=self.subwords.tokenizer.to_str(),
+            unknown_id=self.subwords.unknown_id,
+        )
 
     def size(self, words: Words) -> int:
         return sum(map(len, self.subwords(words))) + self._markers
@@ -180,3 +173,21 @@ class PretrainedEncoder(Encoder):
         while offset + self._window < length:
             offset += self._window - 2 * margin
             yield offset, offset + margin
+
+
+class PretrainedDescription(EncoderDescription):
+    kind: Literal["pretrained"] = "pretrained"
+    bert: BertShape | None = None
+    network: dict[str, JsonValue] = Field(default_factory=dict)
+    """The configuration of transformers, for any other architecture."""
+    cuts: bool = False
+    tokenizer: str
+    unknown_id: int
+
+    def build(self, dtype: torch.dtype) -> PretrainedEncoder:
+        subwords = Subwords.from_json(self.tokenizer, self.unknown_id)
+        if self.bert:
+            return PretrainedEncoder(Bert(self.bert).to(dtype), subwords, cuts=self.cuts)
+        from fewparse.models.encoders import hub
+
+        return PretrainedEncoder(hub.build(self.network, dtype), subwords, cuts=self.cuts)

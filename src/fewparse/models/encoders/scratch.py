@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any, Self
+from typing import Literal, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewparse.models.encoders.base import Encoder
+from fewparse.models.encoders.base import Encoder, EncoderDescription
 from fewparse.models.encoders.language_model import LanguageModel
 from fewparse.nn.dropout import Dropout
 from fewparse.nn.sequences import both_ways
@@ -23,8 +22,6 @@ _DROPOUT = 0.75
 
 class ScratchEncoder(Encoder):
     """A BiLSTM over a frozen language model's word vectors and states."""
-
-    kind = "scratch"
 
     def __init__(self, language_model: LanguageModel, width: int) -> None:
         super().__init__()
@@ -52,18 +49,19 @@ class ScratchEncoder(Encoder):
         states = functional.layer_norm(states.float(), (self.width,))
         return (states + functional.layer_norm(inputs.float(), (self.width,)))[:, 1:-1] * 0.7
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> ScratchDescription:
         model = self.language_model
-        return {
-            "vocabulary": asdict(model.vocabulary),
-            "model_width": model.width,
-            "width": self.width,
-        }
-
-    @classmethod
-    def restore(cls, description: dict[str, Any], dtype: torch.dtype) -> Self:
-        vocabulary = Vocabulary(**description["vocabulary"])
-        return cls(
-            LanguageModel(vocabulary, description["model_width"], spelling=True),
-            description["width"],
+        return ScratchDescription(
+            vocabulary=model.vocabulary, model_width=model.width, width=self.width
         )
+
+
+class ScratchDescription(EncoderDescription):
+    kind: Literal["scratch"] = "scratch"
+    vocabulary: Vocabulary
+    model_width: int
+    width: int
+
+    def build(self, dtype: torch.dtype) -> ScratchEncoder:
+        language_model = LanguageModel(self.vocabulary, self.model_width, spelling=True)
+        return ScratchEncoder(language_model, self.width)

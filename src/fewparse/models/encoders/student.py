@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import Any, Self
+from typing import Literal, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewparse.models.encoders.base import Encoder
+from fewparse.models.encoders.base import Encoder, EncoderDescription
 from fewparse.models.encoders.subwords import Subwords
 from fewparse.nn.dropout import Dropout, keep_mask
 from fewparse.nn.sequences import both_ways, is_real
@@ -44,7 +44,6 @@ class StudentEncoder(Encoder):
     vectors for subwords that it never sees. Finishing stores the results in a table.
     """
 
-    kind = "student"
     cpu_batch_size = 4096
     rows: Tensor
     table: Tensor
@@ -139,11 +138,18 @@ class StudentEncoder(Encoder):
         self.projection, self._teacher_vectors = None, torch.empty(0)
         self._parsing_dtype = self.training_dtype
 
-    def describe(self) -> dict[str, Any]:
-        return {"sizes": self._sizes, **self.subwords.describe()}
+    def describe(self) -> StudentDescription:
+        tokenizer, unknown_id = self.subwords.tokenizer.to_str(), self.subwords.unknown_id
+        return StudentDescription(sizes=self._sizes, tokenizer=tokenizer, unknown_id=unknown_id)
 
-    @classmethod
-    def restore(cls, description: dict[str, Any], dtype: torch.dtype) -> Self:
-        student = cls(Subwords.restore(description), description["sizes"])
+
+class StudentDescription(EncoderDescription):
+    kind: Literal["student"] = "student"
+    sizes: dict[str, int]
+    tokenizer: str
+    unknown_id: int
+
+    def build(self, dtype: torch.dtype) -> StudentEncoder:
+        student = StudentEncoder(Subwords.from_json(self.tokenizer, self.unknown_id), self.sizes)
         student._parsing_dtype = dtype
         return student

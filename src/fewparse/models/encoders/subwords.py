@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from statistics import fmean
-from typing import Any
 from unicodedata import normalize
 
 import regex
@@ -53,13 +52,9 @@ class Subwords:
         self._control_ids = {number for number, token in added.items() if token.special}
         self._pieces = lru_cache(maxsize=1 << 16)(self._split)
 
-    def describe(self) -> dict[str, Any]:
-        """All that `restore` needs, as JSON."""
-        return {"tokenizer": self.tokenizer.to_str(), "unknown_id": self.unknown_id}
-
     @classmethod
-    def restore(cls, description: dict[str, Any]) -> Subwords:
-        return cls(Tokenizer.from_str(description["tokenizer"]), description["unknown_id"])
+    def from_json(cls, tokenizer: str, unknown_id: int) -> Subwords:
+        return cls(Tokenizer.from_str(tokenizer), unknown_id)
 
     def __call__(self, words: Sequence[str]) -> list[tuple[int, ...]]:
         """The ids of each word: at least one, even for a word that the tokenizer discards."""

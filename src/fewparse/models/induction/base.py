@@ -5,14 +5,13 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any, ClassVar, Literal, Self
 
 import torch
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import JsonValue, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor
 
-from fewparse._support.settings import Fraction, Settings
+from fewparse._support.settings import Description, Fraction, Settings
 from fewparse.models.base import Model
 from fewparse.nn.learner import TextLearner
 from fewparse.nn.sequences import padded
@@ -60,6 +59,12 @@ class WordVectorSettings(InductionSettings):
     language_model_epochs: NonNegativeFloat = 6
 
 
+class InducedDescription(Description):
+    settings: dict[str, JsonValue]
+    """As the model's own `settings_class` reads them."""
+    vocabulary: Vocabulary
+
+
 class InducedModel(TextLearner, Model):
     """Parses the words that its vocabulary keeps. Punctuation left out attaches as high as it can."""
 
@@ -101,10 +106,11 @@ class InducedModel(TextLearner, Model):
                 trees[words] = Tree(words, in_preorder([Span(0, len(words)), *inner]))
         return [trees[tuple(words)] for words in sentences]
 
-    def describe(self) -> dict[str, Any]:
-        return {"settings": self.settings.model_dump(), "vocabulary": asdict(self.vocabulary)}
+    def describe(self) -> InducedDescription:
+        settings = self.settings.model_dump(mode="json")
+        return InducedDescription(settings=settings, vocabulary=self.vocabulary)
 
     @classmethod
-    def restore(cls, description: dict[str, Any], dtype: torch.dtype) -> Self:
-        settings = cls.settings_class.checked(description["settings"])
-        return cls(settings, Vocabulary(**description["vocabulary"]))
+    def restore(cls, saved: object, dtype: torch.dtype) -> Self:
+        description = InducedDescription.model_validate(saved)
+        return cls(cls.settings_class.checked(description.settings), description.vocabulary)

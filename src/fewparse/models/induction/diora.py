@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from fewparse.models.induction.base import Brackets, InducedModel, WordVectorSettings
 from fewparse.models.induction.composition import MlpComposition, Parts, TreeLstmComposition
-from fewparse.nn.table import Table
+from fewparse.nn.chart import Chart
 from fewparse.text.sentences import Words
 from fewparse.text.vocabulary import Vocabulary
 
@@ -60,11 +60,11 @@ class _Side:
 
     def __init__(self, length: int) -> None:
         self._length = length
-        self._tables: list[Table] = []
+        self._tables: list[Chart] = []
 
     def write(self, width: int, parts: Sequence[Tensor]) -> None:
         total = _first_cell(self._length, self._length + 1)
-        self._tables = self._tables or [Table(part, total, *part.shape[1:]) for part in parts]
+        self._tables = self._tables or [Chart(part, total, *part.shape[1:]) for part in parts]
         cells = slice(_first_cell(self._length, width), _first_cell(self._length, width + 1))
         for table, part in zip(self._tables, parts, strict=True):
             table.write(lambda rows: rows[cells], part)

@@ -12,11 +12,11 @@ from torch.nn import functional
 
 from fewparse._support.settings import Fraction
 from fewparse.models.induction.distances import DistanceModel, DistanceSettings
+from fewparse.nn.chart import Chart
 from fewparse.nn.dropout import Dropout
 from fewparse.nn.learner import Network
 from fewparse.nn.sequences import select
 from fewparse.nn.shared_linear import SharedLinear
-from fewparse.nn.table import Table
 from fewparse.text.vocabulary import Vocabulary
 
 LOOK_BACK = 5
@@ -74,7 +74,7 @@ class Reader(Network):
         )
         bias = self.recurrent.bias.to(self.dtype)
         # Row t holds the state before step t.
-        memory = [Table(inputs, batch, steps + 1, self.width) for _ in range(2)]
+        memory = [Chart(inputs, batch, steps + 1, self.width) for _ in range(2)]
         hidden, states = inputs.new_zeros(batch, self.width), []
         for time, (query, step, gate) in enumerate(zip(asked.float(), driven, gates, strict=True)):
             first = max(0, time + 1 - slots)

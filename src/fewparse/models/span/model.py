@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,9 +12,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewparse import charts
+from fewparse._support.settings import Description
 from fewparse.models.base import Model
-from fewparse.models.encoders import encoder_class
 from fewparse.models.encoders.base import Encoder
+from fewparse.models.encoders.saved import SavedEncoder
 from fewparse.models.span.biaffine import BiaffineScorer
 from fewparse.models.span.decoding import Scored, assemble, calibrated, constraint_mask, root_mask
 from fewparse.models.span.difference import DifferenceScorer
@@ -70,6 +71,11 @@ class SpanConfig:
             tags=sorted({*self.tags, *earlier.tags}),
             scorer_width=earlier.scorer_width,
         )
+
+
+class SpanDescription(Description):
+    span: SpanConfig
+    encoder: SavedEncoder
 
 
 class SpanModel(Model):
@@ -210,16 +216,12 @@ class SpanModel(Model):
         }
         return self.state_dict() | encoder
 
-    def describe(self) -> dict[str, Any]:
-        return {
-            "span": asdict(self.config),
-            "encoder": {"kind": self.encoder.kind, **self.encoder.describe()},
-        }
+    def describe(self) -> SpanDescription:
+        return SpanDescription.model_validate(
+            {"span": self.config, "encoder": self.encoder.describe()}
+        )
 
     @classmethod
-    def restore(cls, description: dict[str, Any], dtype: torch.dtype) -> Self:
-        encoder = description["encoder"]
-        return cls(
-            SpanConfig(**description["span"]),
-            encoder_class(encoder["kind"]).restore(encoder, dtype),
-        )
+    def restore(cls, saved: object, dtype: torch.dtype) -> Self:
+        description = SpanDescription.model_validate(saved)
+        return cls(description.span, description.encoder.build(dtype))

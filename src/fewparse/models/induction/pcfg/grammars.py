@@ -15,12 +15,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from fewparse.nn.chart import Chart, View
 from fewparse.nn.shared_linear import SharedLinear
-from fewparse.nn.table import Table, View
 
 Combine = Callable[[int, Tensor], Tensor]
 """From a width and the relative scale `[batch, start, split]` of each split, to the new cells."""
-Store = Callable[[int, Tensor], None]
+WriteWidth = Callable[[int, Tensor], None]
 """Takes a width and its finished cells."""
 
 
@@ -62,7 +62,7 @@ class Grammar(ABC):
     """Log-probabilities `[batch, position, P]` of each sentence's own words."""
 
     @abstractmethod
-    def _recursion(self, words: Tensor) -> tuple[Combine, Store]:
+    def _recursion(self, words: Tensor) -> tuple[Combine, WriteWidth]:
         """The steps of the inside pass, given the scaled cells of the words."""
 
     @abstractmethod
@@ -136,7 +136,7 @@ class FullGrammar(Grammar):
     rules: Tensor
     """Probabilities `[batch, N, N + P, N + P]`."""
 
-    def _recursion(self, words: Tensor) -> tuple[Combine, Store]:
+    def _recursion(self, words: Tensor) -> tuple[Combine, WriteWidth]:
         batch, length, preterminals = words.shape
         groups, count = self.rules.shape[:2]
         inner, word_first = self.rules.split([count, preterminals], 2)
@@ -156,7 +156,7 @@ class FullGrammar(Grammar):
         before_word = per_group(words, word_second.permute(0, 3, 1, 2).flatten(2)).unflatten(
             2, (count, -1)
         )
-        chart, latest = Table(words, batch, length, length + 1, count), words
+        chart, latest = Chart(words, batch, length, length + 1, count), words
 
         def combine(width: int, scales: Tensor) -> Tensor:
             if width == 2:
@@ -220,14 +220,14 @@ class SimpleGrammar(Grammar):
     """Probabilities `[2, N, N + P]`: left, then right."""
     dtype: torch.dtype = torch.float32
 
-    def _recursion(self, words: Tensor) -> tuple[Combine, Store]:
+    def _recursion(self, words: Tensor) -> tuple[Combine, WriteWidth]:
         batch, length, preterminals = words.shape
         count = self.root.shape[1]
         maps = [
             SharedLinear(part, self.dtype)
             for part in self.children.flatten(0, 1).split([count, preterminals], 1)
         ]
-        as_left, as_right = (Table(words, batch, length, length + 1, count) for _ in range(2))
+        as_left, as_right = (Chart(words, batch, length, length + 1, count) for _ in range(2))
 
         def combine(width: int, scales: Tensor) -> Tensor:
             products = as_left.read(_lefts(length, width)) * as_right.read(_rights(length, width))

@@ -28,10 +28,10 @@ class _Cells:
         return self._gradients
 
 
-class Table:
+class Chart:
     """Cells that start as zeros, are written once, and are read many times.
 
-    Autograd would copy the whole table at each write, and make a table-sized gradient for each
+    Autograd would copy the whole chart at each write, and make a chart-sized gradient for each
     read. Here all reads add their gradients into one buffer. A token that passes from write to
     write makes autograd visit a write only after every later read. Supports one backward pass.
     """
@@ -67,7 +67,7 @@ class _Read(Function):
         ctx.cells, ctx.where = cells, where
         if isinstance(where, Tensor):
             return cells.values.index_select(0, where.flatten()).unflatten(0, where.shape)  # type: ignore[no-any-return]
-        # `data` detaches the view from the table's version counter, which later writes advance.
+        # `data` detaches the view from the chart's version counter, which later writes advance.
         return where(cells.values).data
 
     @staticmethod
