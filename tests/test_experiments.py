@@ -26,6 +26,7 @@ from fewparse.experiments.specification import read_experiment
 from fewparse.experiments.study import Study
 from fewparse.experiments.trial import OWN
 from fewparse.scoring import statistics
+from fewparse.training.recipes import choose_recipe
 
 EXPERIMENTS = Path(__file__).parents[1] / "experiments"
 TRAIN, TEST = (fewparse.read_trees(tiny.SAMPLE / f"{part}.trees") for part in ("train", "test"))
@@ -107,7 +108,7 @@ def test_each_budget_takes_the_best_by_its_own_criterion_from_shared_runs(experi
         return {
             trial.key: {
                 "choices": {
-                    name: {"merit": trial.method.settings["learning_rate"] == rate}
+                    name: {"merit": trial.options.settings["learning_rate"] == rate}
                     for name, rate in favourites.items()
                 }
             }
@@ -136,7 +137,7 @@ def test_agreement_between_seeds_chooses_without_trees(experiment):
     spec = read_experiment(path)
 
     def outcome(trial):
-        rate = trial.method.settings["learning_rate"]
+        rate = trial.options.settings["learning_rate"]
         kind = "left-branching" if trial.seed and rate != 3e-2 else "right-branching"
         parsed = {
             part: [tree.spans for tree in fewparse.baseline(kind, sentences.trees())]
@@ -226,7 +227,7 @@ def test_self_training_starts_from_none_and_keeps_the_effort(experiment):
         return {trial.key: rehearsal._stand_in(trial) for trial in asked}
 
     Study(spec, read_corpus(spec, path.parent)[0]).conduct(perform)
-    settings = [trial.method.choose().settings for trial in trials]
+    settings = [choose_recipe(trial.options).settings for trial in trials]
     assert [(each.rounds, each.width) for each in settings] == [(0, 256)] * 2
 
 
@@ -400,7 +401,7 @@ def test_compare_gives_one_table_with_budgets_pretraining_and_tests(
     assert mine["interval"][0] < mine["f1"] < mine["interval"][1]
     assert mine["labeled_trees"] == 15
     assert mine["against"]["difference"] == pytest.approx(mine["f1"] - rows[fair[2]]["f1"])
-    assert {trial.trees.count for trial in attempted if trial.method.model == "span"} == {15}
+    assert {trial.trees.count for trial in attempted if trial.options.model == "span"} == {15}
 
     page = (tmp_path / "out/report.html").read_text("utf-8")
     assert "<script" not in page

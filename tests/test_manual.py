@@ -12,7 +12,7 @@ import tiny
 
 import fewparse
 from fewparse.annotation.project import Project
-from fewparse.training import distillation, span_recipes
+from fewparse.training.recipes import distilled, pretrained, scratch
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -31,11 +31,11 @@ def workplace(tmp_path, monkeypatch, tiny_encoder, attempted):
     for name in ("test.trees", "mine-1.trees", "mine-2.trees"):
         shutil.copy(tiny.SAMPLE / "test.trees", tmp_path / name)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(span_recipes, "ENGLISH_ENCODER", str(tiny_encoder))
+    monkeypatch.setattr(pretrained, "ENGLISH_ENCODER", str(tiny_encoder))
     for effort in ("quick", "standard"):
-        monkeypatch.setitem(span_recipes.PRETRAINED_EFFORTS, effort, tiny.FAST)
-        monkeypatch.setitem(span_recipes.SCRATCH_EFFORTS, effort, tiny.SCRATCH)
-        monkeypatch.setitem(distillation.EFFORTS, effort, {"steps": 3})
+        monkeypatch.setitem(pretrained.Pretrained.efforts, effort, tiny.FAST)
+        monkeypatch.setitem(scratch.Scratch.efforts, effort, tiny.SCRATCH)
+        monkeypatch.setitem(distilled.Distilled.efforts, effort, {"steps": 3})
 
     def accept_a_tree(server, sockets):
         with Project("project").transaction(write=True) as store:

@@ -10,10 +10,10 @@ from tiny import TEST, TEXT, TREES, Interrupter, same_weights
 import fewparse
 from fewparse import FewparseError, Progress, Tree, format_tree, read_trees, score
 from fewparse.nn.learner import Learner
-from fewparse.training import loop, span_recipes
+from fewparse.training import few_shot, loop, self_training
 from fewparse.training.checkpoints import Checkpoints
 from fewparse.training.criteria import Criterion
-from fewparse.training.run import Run
+from fewparse.training.recipes import pretrained
 from fewparse.training.text_only import has_stalled
 
 
@@ -35,7 +35,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(train, tmp_path, monkeypat
         train(output=tmp_path / "m", progress=Interrupter(after), **options)
     watcher = Interrupter(10**6)
     assert same_weights(train(output=tmp_path / "m", progress=watcher, **options), train(**options))
-    assert watcher.notes[0].startswith("Resuming")
+    assert any(note.startswith("Resuming") for note in watcher.notes)
     assert [path.name for path in tmp_path.iterdir()] == ["m"]
 
 
@@ -55,13 +55,22 @@ def test_averaged_weights_are_checked_and_kept(tmp_path, monkeypatch, stop):
     monkeypatch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     criteria = [Criterion("weight", lambda model: model.weight.item(), True, 0)]
     for progress in (Interrupter(stop), Progress()):
-        model, run = Slope(), Run(progress=progress, checkpoints=Checkpoints(tmp_path))
+        model, name = Slope(), loop.StageName("s", "Stage")
         optimizer = torch.optim.SGD(model.parameters(), 1)
-        stage = loop.Stage("s", 8, optimizer, criteria=criteria, check_every=2, averages=bool)
+        stage = loop.Stage(name, 8, optimizer, criteria=criteria, check_every=2, averages=bool)
         with suppress(KeyboardInterrupt):
-            loop.fit(model, [[]] * 8, stage, run)
-    assert [check["weight"] for check in run.history["s"]] == pytest.approx([2, 3.5, 4.5, 5.5])
+            history, _ = loop.fit(model, [[]] * 8, stage, 0, Checkpoints(tmp_path), progress)
+    assert [check["weight"] for check in history] == pytest.approx([2, 3.5, 4.5, 5.5])
     assert model.weight.item() == pytest.approx(5.5)
+
+
+def test_rewording_a_stage_changes_no_weight(train, monkeypatch):
+    before = train()
+    reworded = self_training.FROM_TREES._replace(title="Studying")
+    monkeypatch.setattr(few_shot, "FROM_TREES", reworded)
+    after = train()
+    assert list(after.card["history"]) == ["Studying"]
+    assert same_weights(before, after)
 
 
 def test_averaging_starts_when_the_loss_stalls():
@@ -132,17 +141,21 @@ def test_a_long_text_gets_fewer_epochs_and_no_rounds_means_no_teachers(train):
 
 def test_a_script_that_the_default_encoder_lacks_is_learned_from_scratch(tmp_path, monkeypatch):
     encoder = str(tiny.make_encoder(tmp_path / "encoder", tokenizer="pieces"))
-    monkeypatch.setattr(span_recipes, "MULTILINGUAL_ENCODER", encoder)
+    monkeypatch.setattr(pretrained, "MULTILINGUAL_ENCODER", encoder)
     english = read_trees(TREES)[:10]
 
     def pretraining(spell, **options):
         trees = [replace(tree, words=tuple(map(spell, tree.words))) for tree in english]
-        return fewparse.train(trees, settings=tiny.FAST, **options).card["pretraining"]
+        return fewparse.train(trees, settings=tiny.FAST | {"adapter_rank": 2}, **options).card[
+            "pretraining"
+        ]
 
     def coptic(word):
         return "".join(chr(0x2C81 + 2 * (ord(letter) % 24)) for letter in word)
 
-    assert pretraining(coptic) is None
+    watcher = Interrupter(10**6)
+    assert pretraining(coptic, progress=watcher) is None
+    assert watcher.notes[-1].endswith("scratch, which has no use for adapter_rank")
     assert pretraining(coptic, encoder=encoder) == pretraining(lambda word: word + "a") == encoder
 
 

@@ -25,11 +25,11 @@ from .scoring.evalb import evalb as evalb
 from .scoring.score import Score as Score
 from .scoring.score import score as score
 from .text.running_text import split_sentences as split_sentences
+from .training.api import distill as distill
+from .training.api import self_train as self_train
+from .training.api import train as train
 from .training.demo import demo as demo
 from .training.ensembles import ensemble as ensemble
-from .training.train import distill as distill
-from .training.train import self_train as self_train
-from .training.train import train as train
 from .trees.substitution import augment as augment
 from .trees.transforms import convert as convert
 from .trees.tree import Span as Span

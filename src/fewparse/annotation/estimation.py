@@ -14,7 +14,7 @@ from fewparse.formats.reading import Located, TreeReader, TreeSource
 from fewparse.scoring.conventions import find_convention
 from fewparse.scoring.score import score_pairs
 from fewparse.text.sentences import TextSource, located_lines
-from fewparse.training.train import train
+from fewparse.training.api import train
 from fewparse.trees.transforms import chains, keep_words
 from fewparse.trees.tree import Tree
 

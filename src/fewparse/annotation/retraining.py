@@ -28,7 +28,7 @@ def is_due(store: Store) -> bool:
 
 def retrain(project: Project) -> None:
     """Train on all accepted trees, replace the project's model, and choose the next sentences."""
-    from fewparse.training.train import train
+    from fewparse.training.api import train
 
     with project.transaction() as store:
         trees, pool = store.trees(unfinished=True), store.pool(POOL_SAMPLE)

@@ -112,16 +112,10 @@ def _conventions(model: Path) -> tuple[TokenStyle, list[str]]:
 
 
 def _check_training(options: dict[str, Any]) -> None:
-    from fewparse.models.span.model import SpanDescription
-    from fewparse.training.recipes import adapting_settings, choose_recipe
+    from fewparse.training.recipe import Options
+    from fewparse.training.recipes import choose_recipe
 
-    if start := options.get("start_from"):
-        saved = SpanDescription.model_validate(storage.read_model(start)[1].model)
-        settings = adapting_settings(saved.encoder.kind, "quick", options["settings"])
-    else:
-        encoder = options.get("encoder")
-        settings = choose_recipe("span", encoder, None, "quick", options["settings"]).settings
-    if settings.loss != "crf":
+    if choose_recipe(Options(effort="quick", **options)).card_settings()["loss"] != "crf":
         raise FewparseError("annotation needs the crf loss, which gives probabilities")
 
 

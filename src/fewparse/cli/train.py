@@ -25,7 +25,11 @@ def train(
     text: options.Text = None,
     dev: options.Dev = None,
     model: Annotated[
-        str, typer.Option(metavar="NAME", help=f"One of {', '.join(MODEL_KINDS)}.")
+        str,
+        typer.Option(
+            metavar="NAME",
+            help=f"One of {', '.join(MODEL_KINDS)}, or your own package.module:Class.",
+        ),
     ] = "span",
     encoder: options.Encoder = None,
     start_from: Annotated[

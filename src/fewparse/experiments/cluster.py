@@ -9,10 +9,10 @@ from pathlib import Path
 from fewparse._support.dask_client import connect
 from fewparse._support.progress import Progress
 from fewparse.experiments.ledger import Submit
-from fewparse.experiments.trial import Failure, Outcome, Trial, attempt
+from fewparse.experiments.trial import Failure, Trial, TrialResult, attempt
 
 
-def _attempt_here(trial: Trial, device: str, threads: int) -> Outcome | Failure:
+def _attempt_here(trial: Trial, device: str, threads: int) -> TrialResult | Failure:
     from distributed import get_worker
 
     return attempt(trial, Path(get_worker().local_directory, "fewparse"), device, threads)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,12 @@ from fewparse.experiments.results import Results, aligned
 from fewparse.experiments.running import Machines, conclude
 from fewparse.experiments.specification import Experiment, SelfTraining, System
 from fewparse.experiments.study import Study
-from fewparse.experiments.trial import Method
 from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.models import MODEL_KINDS
 from fewparse.text.sentences import TextSource
 from fewparse.training.data import Sources
+from fewparse.training.recipe import Options
+from fewparse.training.recipes import choose_recipe
 
 PAPER_MODELS = ("prpn", "on-lstm", "diora", "compound-pcfg")
 _SEEDS = {"quick": 2, "standard": 3, "thorough": 5}
@@ -73,10 +75,10 @@ def compare(
         raise FewparseError(f"the pretraining of {unknown[0]!r} is given, but not its predictions")
 
     unsupervised = [kind for kind in MODEL_KINDS if kind != "span"]
-    if unknown := [name for name in models if name not in unsupervised]:
+    if unknown := [name for name in models if name not in unsupervised and ":" not in name]:
         raise FewparseError(
             f"{unknown[0]!r} is not one of the built-in models ({', '.join(unsupervised)}). "
-            "Give your own system as NAME=FILE"
+            "Give your own system as NAME=FILE, or its class as package.module:Class"
         )
     names = models or (() if trees or predictions else PAPER_MODELS)
     trained = [System(name=name, model=name, recipe=recipe) for name in dict.fromkeys(names)]
@@ -100,7 +102,7 @@ def compare(
         }
     )
     experiment.check()
-    corpus = assemble(experiment, trees, text, gold, Sources(None, encoding, tokenized))
+    corpus = assemble(experiment, trees, text, gold, Sources(reader, tokenized))
     machines = Machines(scheduler, workers, threads, device, progress or Progress())
     ledger = Ledger(Path(output, "trials"))
     return conclude(Study(experiment, corpus), gold, predictions, machines, Path(output), ledger)
@@ -150,20 +152,15 @@ def _with_settings(systems: list[System], effort: str, values: Mapping[str, Any]
     """What makes a system the one that its name says is not the user's to override."""
     unused, changed = set(values), []
     for system in systems:
-        recipe = Method(system.model, system.encoder, system.recipe, effort, {}).choose()
-        own = {
-            key: value for key, value in values.items() if key in type(recipe.settings).model_fields
-        }
+        options = Options(system.model, system.encoder, system.recipe, effort)
+        fields = choose_recipe(options).settings_class.model_fields
+        own = {key: value for key, value in values.items() if key in fields}
         unused -= own.keys()
         update: dict[str, Any] = {"effort": effort, "settings": own | system.settings}
         if system.baseline:
-            asked = (
-                Method("span", system.encoder, system.recipe, effort, own)
-                .choose()
-                .settings.model_dump()
-            )
+            asked = choose_recipe(replace(options, settings=own)).settings.model_dump()
             has_text = system.self_training or "rounds" not in system.settings
-            for key in ["substitution", "pool_size", *["rounds"] * bool(has_text)]:
+            for key in ["substitution", "pool_size", *(["rounds"] if has_text else [])]:
                 if asked.get(key) == 0:
                     raise FewparseError(f"{key} = 0 would leave a part of the fair baseline out")
             if system.self_training:

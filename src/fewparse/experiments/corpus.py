@@ -63,7 +63,7 @@ def read_corpus(experiment: Experiment, folder: Path) -> tuple[Corpus, list[Loca
         test = _trees(experiment.test, folder)
     source = experiment.text
     if source is None:
-        return assemble(experiment, labeled, None, test, Sources(None, "utf-8", True)), test
+        return assemble(experiment, labeled, None, test, Sources()), test
     text: TextSource
     from_trees = source.from_trees or source.sections is not None
     with about("text"):
@@ -73,7 +73,7 @@ def read_corpus(experiment: Experiment, folder: Path) -> tuple[Corpus, list[Loca
             raise FewparseError("skip and count are only for trees")
         else:
             text = [Path(file) for file in _files(source, folder)]
-    sources = Sources(None, source.encoding, from_trees or source.tokenized)
+    sources = Sources(TreeReader(encoding=source.encoding), from_trees or source.tokenized)
     return assemble(experiment, labeled, text, test, sources), test
 
 

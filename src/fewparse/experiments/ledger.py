@@ -12,9 +12,9 @@ from typing import cast
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import open_output
 from fewparse._support.progress import Progress
-from fewparse.experiments.trial import Failure, Outcome, Trial
+from fewparse.experiments.trial import Failure, Trial, TrialResult
 
-Submit = Callable[[Trial], Future[Outcome | Failure]]
+Submit = Callable[[Trial], Future[TrialResult | Failure]]
 
 
 class Ledger:
@@ -25,24 +25,24 @@ class Ledger:
         self.failures: dict[str, str] = {}
         self.seconds: dict[str, float] = {}
 
-    def find(self, trial: Trial) -> Outcome | None:
+    def find(self, trial: Trial) -> TrialResult | None:
         """The outcome of this trial, or of the same training with further budgets or requests."""
         for file in sorted((self.folder / trial.training_key).glob("*.json")):
             # One that a power cut left unreadable counts as not done.
             with suppress(ValueError):
                 stored = json.loads(file.read_bytes())
                 if set(trial.questions) <= set(stored["questions"]):
-                    return cast(Outcome, stored)
+                    return cast(TrialResult, stored)
         return None
 
-    def _store(self, trial: Trial, outcome: Outcome) -> None:
+    def _store(self, trial: Trial, outcome: TrialResult) -> None:
         about = {"trial": trial.title, "questions": trial.questions}
         with open_output(self.folder / trial.training_key / f"{trial.key}.json") as file:
             file.write(json.dumps({**about, **outcome}, separators=(",", ":")))
 
     def perform(
         self, submit: Submit, progress: Progress, stage: str, trials: Sequence[Trial]
-    ) -> dict[str, Outcome]:
+    ) -> dict[str, TrialResult]:
         """Run the trials that are not done yet, and return the outcomes of all that succeeded."""
         distinct = {trial.key: trial for trial in trials}
         outcomes = {key: found for key, trial in distinct.items() if (found := self.find(trial))}

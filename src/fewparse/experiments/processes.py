@@ -20,7 +20,7 @@ import torch
 from fewparse._support.errors import FewparseError
 from fewparse._support.processes import listen_to_parent, start_child
 from fewparse.experiments.ledger import Submit
-from fewparse.experiments.trial import Failure, Outcome, Trial, attempt
+from fewparse.experiments.trial import Failure, Trial, TrialResult, attempt
 from fewparse.nn.hardware import choose_device
 
 # Each worker can take 3 GB, so more are for the user to ask for.
@@ -42,7 +42,7 @@ class _Worker:
         self._device, self._threads = device, threads
         self._process: subprocess.Popen[bytes] | None = None
 
-    def attempt(self, trial: Trial, workspace: Path) -> Outcome | Failure:
+    def attempt(self, trial: Trial, workspace: Path) -> TrialResult | Failure:
         if self._process is None:
             self._process = start_child(__name__, self._threads)
         requests, replies = self._process.stdin, self._process.stdout
@@ -50,7 +50,7 @@ class _Worker:
         try:
             pickle.dump((trial, workspace, self._device, self._threads), requests)
             requests.flush()
-            outcome: Outcome | Failure = pickle.load(replies)
+            outcome: TrialResult | Failure = pickle.load(replies)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             self.stop()
             raise FewparseError("its process was killed, perhaps for lack of memory") from None
@@ -71,7 +71,7 @@ def local_workers(devices: list[str], threads: int, workspace: Path) -> Iterator
     for worker in workers:
         idle.put(worker)
 
-    def run(trial: Trial) -> Outcome | Failure:
+    def run(trial: Trial) -> TrialResult | Failure:
         worker = idle.get()
         try:
             return worker.attempt(trial, workspace)

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle, groupby, islice
 
 from fewparse._support.progress import Progress
 from fewparse.experiments.ledger import Ledger
-from fewparse.experiments.trial import OWN, Checkpoint, Outcome, Trial, perform
+from fewparse.experiments.trial import OWN, Chosen, Parses, Trial, TrialResult, perform
 from fewparse.models.base import Model
 from fewparse.nn.hardware import torch_threads
+from fewparse.nn.learner import Learner
 from fewparse.text.sentences import Words
-from fewparse.training.loop import Stage
-from fewparse.training.run import Run
+from fewparse.training.loop import Batches, Stage
+from fewparse.training.run import Hardware, Run
 from fewparse.trees.tree import Tree
 
 _SECONDS_FOR_A_STAGE, _SENTENCES_PARSED = 1.0, 24
@@ -42,13 +43,19 @@ class _Skipped:
 
 @dataclass
 class _Rehearsal(Run):
+    """Does a little of each piece of long work, and counts up the rest."""
+
     skipped: _Skipped = field(default_factory=_Skipped)
 
     def shared(self, key: str) -> Run:
         self.skipped.shared[key] = _Skipped()
         return replace(self, skipped=self.skipped.shared[key])
 
-    def updates(self, batches: Iterable[Sequence[Tree]], stage: Stage) -> Iterator[Sequence[Tree]]:
+    def fit(self, model: Learner, batches: Batches, stage: Stage) -> None:
+        super().fit(model, self._timed(batches, stage), stage)
+        self.record.history[stage.name.title].append({"step": stage.steps, "loss": 0})
+
+    def _timed(self, batches: Batches, stage: Stage) -> Iterator[Sequence[Tree]]:
         # The first update is slow and is not timed. Stopping before a check spares its parsing.
         between_checks = stage.check_every or stage.steps
         times = []
@@ -83,7 +90,7 @@ class Planner:
         self._shared: set[str] = set()
         self._estimates: dict[str, float] = {}
 
-    def perform(self, stage: str, trials: Sequence[Trial]) -> dict[str, Outcome]:
+    def perform(self, stage: str, trials: Sequence[Trial]) -> dict[str, TrialResult]:
         outcomes = {}
         # Stand-in trees make the students of different teachers look alike, so titles count too.
         distinct = {(trial.key, trial.predicted.count and trial.title): trial for trial in trials}
@@ -102,7 +109,7 @@ class Planner:
         if kind in self._estimates:
             return self._estimates[kind]
         self._progress.note(f"Timing a few updates of {trial.title}")
-        run = _Rehearsal.on(self._device)
+        run = _Rehearsal(Hardware.named(self._device))
         with torch_threads(self._threads):
             seconds = perform(trial, run)["seconds"]
         skipped = run.skipped
@@ -114,14 +121,16 @@ class Planner:
 
 
 def _kind(trial: Trial) -> tuple[str, int]:
-    return repr(trial.method) if trial.predicted.count else trial.system, trial.trees.count
+    return repr(trial.options) if trial.predicted.count else trial.system, trial.trees.count
 
 
-def _stand_in(trial: Trial) -> Outcome:
-    def choice(name: str) -> Checkpoint:
+def _stand_in(trial: Trial) -> TrialResult:
+    def choice(name: str) -> Chosen:
         requests = trial.requests.get(name, {}).items()
-        flat = {part: [[(0, len(tree), "")] for tree in asked.trees()] for part, asked in requests}
-        return Checkpoint(criterion=name, step=0, merit=0, curve=[], parses=flat)
+        flat: dict[str, Parses] = {
+            part: [[(0, len(tree), "")] for tree in asked.trees()] for part, asked in requests
+        }
+        return Chosen(criterion=name, step=0, merit=0, curve=[], parses=flat)
 
     choices = {name: choice(name) for name in (OWN, *trial.criteria)}
-    return Outcome(choices=choices, pretraining=None, seconds=0)
+    return TrialResult(choices=choices, pretraining=None, seconds=0)

@@ -12,7 +12,7 @@ from fewparse._support.errors import FewparseError
 from fewparse._support.files import open_output
 from fewparse._support.tables import WRITERS, Table
 from fewparse.experiments import plots, tables
-from fewparse.experiments.results import FORMAT_VERSION, Entry, Results
+from fewparse.experiments.results import FORMAT_VERSION, Results, Submission
 from fewparse.scoring.differences import worst_first
 from fewparse.trees.drawing.figure import LEGEND, MARK_SIGNS, Figure
 from fewparse.trees.drawing.svg import MARK_COLOURS, svg
@@ -44,7 +44,7 @@ def check_destination(folder: Path) -> None:
 
 
 def write_report(
-    results: Results, entries: Sequence[Entry], gold: Sequence[Tree], folder: Path
+    results: Results, submissions: Sequence[Submission], gold: Sequence[Tree], folder: Path
 ) -> None:
     """Write the results, the tables and the page. Only the page quotes the test sentences."""
     files = {RESULTS: json.dumps(results.to_dict(), ensure_ascii=False, indent=1)}
@@ -59,7 +59,7 @@ def write_report(
         budget_plot=plots.budget_plot(results),
         learning_curves=plots.learning_curves(results),
         choices=_choices(results),
-        examples=_examples(results, entries, gold),
+        examples=_examples(results, submissions, gold),
         legend=[(MARK_COLOURS["wrong"], f"{MARK_SIGNS['wrong']} {LEGEND['wrong']}")],
     )
     for name, text in files.items():
@@ -85,22 +85,22 @@ def _choices(results: Results) -> Table:
 
 
 def _examples(
-    results: Results, entries: Sequence[Entry], gold: Sequence[Tree]
+    results: Results, submissions: Sequence[Submission], gold: Sequence[Tree]
 ) -> list[tuple[str, list[str]]]:
     """Sentences chosen by length alone, as each system's first run at its largest budget has them."""
     shown = {
-        tables.line_name(entry.row, results): entry
-        for entry in entries
-        if entry.row.kind not in ("trivial", "upper bound")
+        tables.line_name(submission.row, results): submission
+        for submission in submissions
+        if submission.row.kind not in ("trivial", "upper bound")
     }
     examples = []
     nearest = sorted(range(len(gold)), key=lambda index: abs(len(gold[index]) - _EXAMPLE_LENGTH))
     for index in nearest[:_EXAMPLES]:
         pictures = [svg([Figure(gold[index], "Gold")])]
-        for name, entry in shown.items():
-            pair = (drop_labels(gold[index]), drop_labels(entry.trees[0][index]))
+        for name, submission in shown.items():
+            pair = (drop_labels(gold[index]), drop_labels(submission.trees[0][index]))
             figure = worst_first([pair])[0][1]
-            caption = f"{name}, {entry.row.labeled_trees:,} trees"
+            caption = f"{name}, {submission.row.labeled_trees:,} trees"
             pictures.append(svg([Figure(figure.tree, caption, figure.marks)]))
         examples.append((" ".join(gold[index].words), pictures))
     return examples

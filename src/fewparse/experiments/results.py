@@ -67,7 +67,7 @@ class Results:
 
 
 @dataclass
-class Entry:
+class Submission:
     """A row, with each of its runs' trees."""
 
     row: Row
@@ -75,9 +75,9 @@ class Entry:
     is_baseline: bool = False
 
 
-def trivial_entries(experiment: Experiment, test: Sequence[Located]) -> list[Entry]:
+def trivial_submissions(experiment: Experiment, test: Sequence[Located]) -> list[Submission]:
     """The trees that take no learning, and the best that a binary parser could do."""
-    entries = []
+    submissions = []
     for kind in BASELINES:
         seeds = range(_RANDOM_BASELINES if kind == "random" else 1)
         runs = []
@@ -87,8 +87,8 @@ def trivial_entries(experiment: Experiment, test: Sequence[Located]) -> list[Ent
             runs.append(aligned(test, (Located(t, kind, 0) for t in trees if t.words)))
         row = Row(kind, "upper bound" if kind == "best-binary" else "trivial", 0)
         row.runs = [{"seed": seed} for seed in seeds]
-        entries.append(Entry(row, runs))
-    return entries
+        submissions.append(Submission(row, runs))
+    return submissions
 
 
 def aligned(test: Sequence[Located], predicted: Iterable[Located]) -> list[Tree]:
@@ -96,7 +96,7 @@ def aligned(test: Sequence[Located], predicted: Iterable[Located]) -> list[Tree]
     return [tree for _, tree in align(test, predicted)]
 
 
-def trained_entries(study: Study, selected: Sequence[Selected]) -> list[Entry]:
+def trained_submissions(study: Study, selected: Sequence[Selected]) -> list[Submission]:
     """Gather the runs of each system, vocabulary size, number of steps and budget."""
     systems = study.experiment.system
     groups = defaultdict(list)
@@ -104,11 +104,13 @@ def trained_entries(study: Study, selected: Sequence[Selected]) -> list[Entry]:
         cell = run.cell
         place = (systems.index(cell.system), run.steps, -(cell.vocabulary_size or 0))
         groups[*place, cell.budget.size].append(run)
-    entries = []
+    submissions = []
     for _, runs in sorted(groups.items()):
         cell, steps = runs[0].cell, runs[0].steps
         system, plan = cell.system, cell.system.self_training
-        suffix = " + ST" + f" x{steps}" * (len(set(plan.steps) - {0}) > 1) if plan and steps else ""
+        suffix = ""
+        if plan and steps:
+            suffix = f" + ST x{steps}" if len(set(plan.steps) - {0}) > 1 else " + ST"
         kind: Kind = "few-shot" if system.learns_from_trees else "unsupervised"
         pretraining = runs[0].pretraining
         row = Row(system.name + suffix, kind, cell.budget.size, pretraining)
@@ -116,8 +118,8 @@ def trained_entries(study: Study, selected: Sequence[Selected]) -> list[Entry]:
         row.runs = list(map(_describe, runs))
         sentences = study.corpus.test_sentences
         trees = [parses(run.outcome, run.criterion, TEST, sentences) for run in runs]
-        entries.append(Entry(row, trees, system.baseline))
-    return entries
+        submissions.append(Submission(row, trees, system.baseline))
+    return submissions
 
 
 def _describe(run: Selected) -> dict[str, Any]:
@@ -132,13 +134,17 @@ def _describe(run: Selected) -> dict[str, Any]:
     }
 
 
-def score_entries(entries: Sequence[Entry], test: Sequence[Located], convention: str) -> Score:
+def score_submissions(
+    submissions: Sequence[Submission], test: Sequence[Located], convention: str
+) -> Score:
     """Fill in each row's figures. Returns one of the scores, for its signature."""
     gold = [located.tree for located in test]
     counts = {}
-    for entry in entries:
-        row = entry.row
-        scores = [score_pairs(zip(gold, trees, strict=True), convention) for trees in entry.trees]
+    for submission in submissions:
+        row = submission.row
+        scores = [
+            score_pairs(zip(gold, trees, strict=True), convention) for trees in submission.trees
+        ]
         average = scores[0].convention.average
         counts[id(row)] = [score.unlabeled_counts for score in scores]
         values = [statistics.percentages(run, average)[2] for run in counts[id(row)]]
@@ -146,25 +152,25 @@ def score_entries(entries: Sequence[Entry], test: Sequence[Located], convention:
             run["f1"] = value
         row.f1, row.deviation = fmean(values), stdev(values) if len(values) > 1 else None
         row.interval = statistics.interval_of_runs(counts[id(row)], average)
-    for entry in entries:
-        row, other = entry.row, _reference(entry.row, entries)
+    for submission in submissions:
+        row, other = submission.row, _reference(submission.row, submissions)
         if other is not row and row.kind != "upper bound":
             found = statistics.paired_test_of_runs(counts[id(row)], counts[id(other)], average)
             row.against = {"name": other.name} | asdict(found)
     return scores[0]
 
 
-def _reference(row: Row, entries: Sequence[Entry]) -> Row:
+def _reference(row: Row, submissions: Sequence[Submission]) -> Row:
     fair = [
-        entry.row
-        for entry in entries
-        if entry.is_baseline
-        and entry.row.labeled_trees == row.labeled_trees
-        and row.vocabulary_size in (None, entry.row.vocabulary_size or row.vocabulary_size)
+        submission.row
+        for submission in submissions
+        if submission.is_baseline
+        and submission.row.labeled_trees == row.labeled_trees
+        and row.vocabulary_size in (None, submission.row.vocabulary_size or row.vocabulary_size)
     ]
     if fair:
         return max(fair, key=lambda other: other.self_training_steps)
-    return max((e.row for e in entries if e.row.kind == "trivial"), key=lambda other: other.f1)
+    return max((e.row for e in submissions if e.row.kind == "trivial"), key=lambda other: other.f1)
 
 
 def overlaps(study: Study) -> dict[str, Any]:

@@ -16,14 +16,14 @@ from fewparse.experiments.ledger import Ledger
 from fewparse.experiments.processes import local_workers, worker_devices
 from fewparse.experiments.rehearsal import PlannedTrial, Planner
 from fewparse.experiments.results import (
-    Entry,
     Results,
     Row,
+    Submission,
     aligned,
     overlaps,
-    score_entries,
-    trained_entries,
-    trivial_entries,
+    score_submissions,
+    trained_submissions,
+    trivial_submissions,
 )
 from fewparse.experiments.specification import about, read_experiment
 from fewparse.experiments.study import Study
@@ -130,28 +130,28 @@ def conclude(
     with pool as submit:
         selected = study.conduct(partial(ledger.perform, submit, progress))
 
-    entries = trivial_entries(experiment, test)
+    submissions = trivial_submissions(experiment, test)
     for system in experiment.system:
         if runs := predictions.get(system.name):
             pretraining = None if system.pretraining == "none" else system.pretraining
             row = Row(system.name, "given", experiment.budgets_of(system)[0], pretraining)
             row.runs = [{"seed": seed} for seed in range(len(runs))]
-            entries.append(Entry(row, runs, system.baseline))
-    entries += trained_entries(study, selected)
-    signature = score_entries(entries, test, experiment.convention).signature
+            submissions.append(Submission(row, runs, system.baseline))
+    submissions += trained_submissions(study, selected)
+    signature = score_submissions(submissions, test, experiment.convention).signature
     sizes = {"test_trees": len(test), "sentences": len(study.corpus.text)}
-    rows, seconds = [entry.row for entry in entries], sum(ledger.seconds.values())
+    rows, seconds = [submission.row for submission in submissions], sum(ledger.seconds.values())
     results = Results(
         experiment.title, signature, sizes | shared, rows, warnings, ledger.failures, seconds
     )
-    report.write_report(results, entries, [located.tree for located in test], output)
+    report.write_report(results, submissions, [located.tree for located in test], output)
     return results
 
 
 def _warnings(labeled: Sequence[int], plain: int) -> list[str]:
     warnings = []
     if labeled:
-        numbers = ", ".join(map(str, labeled[:10])) + ", ..." * (len(labeled) > 10)
+        numbers = ", ".join(map(str, labeled[:10])) + (", ..." if len(labeled) > 10 else "")
         warnings.append(
             f"Overlap: {len(labeled):,} of the labelled trees also occur in the test set "
             f"(number {numbers}), which raises the score of whatever trains on them."

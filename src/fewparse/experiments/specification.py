@@ -16,6 +16,7 @@ from fewparse._support.files import PathLike
 from fewparse._support.settings import Settings, read_config
 from fewparse.scoring.baselines import BASELINES
 from fewparse.scoring.conventions import find_convention
+from fewparse.training.recipes import learns_from_trees
 
 MOST_GRID_POINTS, MOST_REPEATS = 10_000, 100
 # These change what a model has to predict, and so its perplexity, whatever its quality.
@@ -92,7 +93,7 @@ class System(Settings):
 
     @property
     def learns_from_trees(self) -> bool:
-        return self.model == "span" and not self.predictions
+        return not self.predictions and learns_from_trees(self.model)
 
     def grid_points(self) -> list[Values]:
         """Every combination of the grid's values. No grid has one, which is empty."""

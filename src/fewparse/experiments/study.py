@@ -15,14 +15,17 @@ from typing import NamedTuple
 from fewparse._support.errors import FewparseError
 from fewparse.experiments.corpus import Corpus
 from fewparse.experiments.specification import Experiment, System, Values, about
-from fewparse.experiments.trial import OWN, Method, Outcome, Packed, Trial, parses
+from fewparse.experiments.trial import OWN, Packed, Trial, TrialResult, parses
 from fewparse.scoring.score import score_pairs
 from fewparse.text.sentences import Words
+from fewparse.training.recipe import Options
+from fewparse.training.recipes import choose_recipe
+from fewparse.training.self_training import lessons
 from fewparse.trees.substitution import augment
 from fewparse.trees.transforms import bare_brackets
 from fewparse.trees.tree import Tree
 
-Perform = Callable[[str, Sequence[Trial]], dict[str, Outcome]]
+Perform = Callable[[str, Sequence[Trial]], dict[str, TrialResult]]
 """Runs a named stage's trials, and gives the outcomes of those that succeed, by key."""
 
 TEST, _TEXT, _PROBE = "test", "text", "probe"
@@ -63,7 +66,7 @@ class _Pending:
 class Selected(_Pending):
     """The same, once its trial has succeeded."""
 
-    outcome: Outcome
+    outcome: TrialResult
 
     @property
     def pretraining(self) -> str | None:
@@ -91,7 +94,7 @@ class Study:
         self._span_data = cache(self._split_budget)
         self._extended_text = cache(self._extend_text)
         self._lessons = cache(self._choose_lessons)
-        self._methods: dict[str, Method] = {}
+        self._signatures: dict[str, str] = {}
         self.cells: list[Cell] = []
         for system in experiment.system:
             if not system.predictions:
@@ -136,14 +139,16 @@ class Study:
         if not self.corpus.text and (not system.learns_from_trees or system.self_training):
             raise FewparseError("it learns from plain sentences, and there are none")
         for point in system.grid_points():
-            self._method(system, point | system.grid_settings, None).choose()
+            choose_recipe(self._options(system, point | system.grid_settings, None))
         if system.self_training:
-            self._student_method(system, None).choose()
+            choose_recipe(self._student_options(system, None))
 
     def _cells(self, system: System) -> Iterator[Cell]:
         experiment = self.experiment
-        fields = type(self._method(system, {}, None).choose().settings).model_fields
-        sizes: list[int | None] = [*experiment.vocabulary_sizes] * ("vocabulary_size" in fields)
+        fields = choose_recipe(self._options(system, {}, None)).settings_class.model_fields
+        sizes: Sequence[int | None] = (
+            experiment.vocabulary_sizes if "vocabulary_size" in fields else []
+        )
         seeds = range(system.seeds or experiment.seeds)
         for vocabulary, size in product(sizes or [None], experiment.budgets_of(system)):
             if not size or size == len(self.corpus.labeled):
@@ -154,27 +159,31 @@ class Study:
                 for subset in range(experiment.subsets):
                     yield Cell(system, vocabulary, Budget(size, subset), seeds)
 
-    def _method(self, system: System, settings: Values, vocabulary_size: int | None) -> Method:
+    def _options(self, system: System, settings: Values, vocabulary_size: int | None) -> Options:
         values = system.settings | settings
         if system.recipe == "paper" and system.learns_from_trees and system.self_training:
             # Its own rounds are the same self-training, and would hide in the row for none.
             values = {"rounds": 0} | values
         values |= {"vocabulary_size": vocabulary_size} if vocabulary_size else {}
-        method = Method(system.model, system.encoder, system.recipe, system.effort, values)
-        # A method's signature reads its encoder, which should happen once.
-        return self._methods.setdefault(repr(method), method)
+        return Options(system.model, system.encoder, system.recipe, system.effort, values)
 
-    def _student_method(self, teacher: System, vocabulary_size: int | None) -> Method:
+    def _signature(self, options: Options) -> str:
+        """It reads the encoder's files, which should happen once."""
+        if repr(options) not in self._signatures:
+            self._signatures[repr(options)] = choose_recipe(options).signature
+        return self._signatures[repr(options)]
+
+    def _student_options(self, teacher: System, vocabulary_size: int | None) -> Options:
         assert teacher.self_training is not None
         settings = teacher.self_training.settings
         student = System(name="student", recipe="paper", effort=teacher.effort, settings=settings)
-        return self._method(student, {"rounds": 0}, vocabulary_size)
+        return self._options(student, {"rounds": 0}, vocabulary_size)
 
     def _criterion(self, cell: Cell) -> str:
         size, subset = cell.budget
         if cell.system.learns_from_trees or not size:
             return OWN
-        return f"F1 on {size:,} trees" + f" of subset {subset}" * bool(subset)
+        return f"F1 on {size:,} trees" + (f" of subset {subset}" if subset else "")
 
     def _sharing(self, cell: Cell) -> list[Cell]:
         """The cells that one run serves: every budget, unless the trees go into training."""
@@ -185,32 +194,27 @@ class Study:
 
     def _trial(self, cell: Cell, settings: Values, seed: int, sharing: list[Cell]) -> Trial:
         system, budget = cell.system, cell.budget
-        method = self._method(system, settings, cell.vocabulary_size)
+        options = self._options(system, settings, cell.vocabulary_size)
         details = {"vocabulary": cell.vocabulary_size, **settings, "seed": seed}
         if system.learns_from_trees or system.substituted_text:
             details = {"trees": budget.size, "subset": budget.subset or None} | details
         title = ", ".join([system.name, *(f"{k} {v}" for k, v in details.items() if v is not None)])
         text = self._extended_text(budget, system.substituted_text)
+        trial = Trial(system.name, title, options, self._signature(options), seed, text)
         if system.learns_from_trees:
             needs_dev = system.recipe == "paper" or bool(system.grid)
-            return Trial(
-                system.name,
-                title,
-                method,
-                seed,
-                text,
-                *self._span_data(budget, system.labels, needs_dev),
-            )
+            trees, dev = self._span_data(budget, system.labels, needs_dev)
+            return replace(trial, trees=trees, dev=dev)
         criteria = {
             self._criterion(other): self._packed_budget(other.budget)
             for other in sharing
             if other.budget.size
         }
-        return Trial(system.name, title, method, seed, text, criteria=criteria)
+        return replace(trial, criteria=criteria)
 
     def _split_budget(self, budget: Budget, labels: bool, needs_dev: bool) -> tuple[Packed, Packed]:
         trees = self.trees(budget)
-        count = len(trees) - needs_dev * held_out(len(trees))
+        count = len(trees) - (held_out(len(trees)) if needs_dev else 0)
         if not count:
             raise FewparseError("one tree is too few to train on and to choose with")
         training = trees[:count] if labels else map(bare_brackets, trees[:count])
@@ -238,7 +242,7 @@ class Study:
         return [(p, [trial(p, seed) for seed in range(system.grid_seeds)]) for p in points]
 
     def _choose(
-        self, cell: Cell, grid: list[tuple[Values, list[Trial]]], outcomes: dict[str, Outcome]
+        self, cell: Cell, grid: list[tuple[Values, list[Trial]]], outcomes: dict[str, TrialResult]
     ) -> Values | None:
         """The best settings by this cell's criterion, of those whose runs all succeeded."""
         if len(grid) == 1:
@@ -262,7 +266,7 @@ class Study:
         return plan.steps if seed < (plan.seeds or seed + 1) else [0]
 
     def _choose_lessons(self, count: int, max_length: int) -> tuple[list[Words], Packed]:
-        sentences = [words for words in self.corpus.text if len(words) <= max_length][:count]
+        sentences = lessons(self.corpus.text, count, max_length)
         return sentences, Packed.of(sentences)
 
     def _requests(self, cell: Cell, seed: int, steps: int) -> dict[str, Packed]:
@@ -280,10 +284,12 @@ class Study:
         cell, steps, plan = teacher.cell, teacher.steps + 1, teacher.cell.system.self_training
         assert plan is not None
         sentences = self._lessons(plan.sentences, plan.max_length)[0]
+        options = self._student_options(cell.system, cell.vocabulary_size)
         trial = Trial(
             cell.system.name,
             f"{cell.system.name}, trees {cell.budget.size}, seed {teacher.seed}, student {steps}",
-            self._student_method(cell.system, cell.vocabulary_size),
+            options,
+            self._signature(options),
             teacher.seed,
             self._text,
             predicted=Packed.of(parses(teacher.outcome, teacher.criterion, _TEXT, sentences)),

@@ -23,7 +23,7 @@ def full_table(results: Results) -> Table:
     def cells(row: Row) -> list[str]:
         test = row.against
         return [
-            line_name(row, results) + " (upper bound)" * (row.kind == "upper bound"),
+            line_name(row, results) + (" (upper bound)" if row.kind == "upper bound" else ""),
             row.pretraining or "none",
             str(row.labeled_trees),
             str(len(row.runs)),
@@ -45,7 +45,9 @@ def budget_table(results: Results) -> Table:
     budgets = sorted({row.labeled_trees for row in results.systems})
     lines: dict[str, dict[int, str]] = {}
     for row in results.systems:
-        name = line_name(row, results) + f" (pretrained: {row.pretraining})" * bool(row.pretraining)
+        name = line_name(row, results) + (
+            f" (pretrained: {row.pretraining})" if row.pretraining else ""
+        )
         lines.setdefault(name, {})[row.labeled_trees] = mean_and_deviation(row)
     return Table(
         ["System", *(f"{size:,} trees" for size in budgets)],

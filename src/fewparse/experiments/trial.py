@@ -12,28 +12,32 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict
 
 from fewparse._support.errors import FewparseError
 from fewparse.nn.hardware import torch_threads
 from fewparse.nn.learner import TextLearner
 from fewparse.text.sentences import Words
-from fewparse.training.checkpoints import Checkpoints
-from fewparse.training.criteria import evaluate, f1_on
 from fewparse.training.data import Sources, digest
-from fewparse.training.recipes import Recipe, choose_recipe
-from fewparse.training.run import Choice, Run
+from fewparse.training.following import follow
+from fewparse.training.loop import Choice
+from fewparse.training.recipe import Options
+from fewparse.training.recipes import choose_recipe
+from fewparse.training.run import Hardware, Run
 from fewparse.trees.tree import Tree, make_span
 
 OWN = "own"
 """The criterion that a model brings: its loss on held-out text, or a span parser's dev F1."""
 
+Parses = list[Sequence[tuple[int, int, str]]]
+"""The spans of each sentence."""
+
 # Torch's random state belongs to the process, so two trials in one would disturb each other.
 _ONE_AT_A_TIME = threading.Lock()
 
 
-class Checkpoint(TypedDict):
-    """What one criterion chose. `parses` holds the spans of each sentence, by request.
+class Chosen(TypedDict):
+    """What one criterion chose. `parses` are by request.
 
     Without a criterion it is the last update, and `curve` is the last stage's training loss.
     """
@@ -42,13 +46,13 @@ class Checkpoint(TypedDict):
     step: int
     merit: float
     curve: list[list[float]]
-    parses: dict[str, list[Any]]
+    parses: dict[str, Parses]
 
 
-class Outcome(TypedDict):
+class TrialResult(TypedDict):
     """What a trial found, in the form in which it is stored."""
 
-    choices: dict[str, Checkpoint]
+    choices: dict[str, Chosen]
     pretraining: str | None
     seconds: float
 
@@ -88,30 +92,14 @@ NOTHING = Packed.of([])
 
 
 @dataclass(frozen=True)
-class Method:
-    """The options of `fewparse.train` that choose a recipe."""
-
-    model: str
-    encoder: str | None
-    recipe: str | None
-    effort: str
-    settings: Mapping[str, Any]
-
-    def choose(self) -> Recipe:
-        return choose_recipe(self.model, self.encoder, self.recipe, self.effort, self.settings)
-
-    @cached_property
-    def signature(self) -> str:
-        return f"{self.model} {self.choose().signature}"
-
-
-@dataclass(frozen=True)
 class Trial:
     """What to train on, which criteria to record, and what each one's checkpoint must parse."""
 
     system: str
     title: str
-    method: Method
+    options: Options
+    signature: str
+    """Of the recipe, on the machine that planned the trial."""
     seed: int
     text: Packed
     trees: Packed = NOTHING
@@ -124,7 +112,7 @@ class Trial:
     def training_key(self) -> str:
         """Trials with the same one make the same updates, whatever they record."""
         data = [self.seed, self.text, self.trees, self.dev, self.predicted]
-        return digest([self.method.signature, repr(data)])[:24]
+        return digest([self.signature, repr(data)])[:24]
 
     @cached_property
     def questions(self) -> list[str]:
@@ -142,7 +130,9 @@ class Trial:
         return digest([self.training_key, *self.questions])[:24]
 
 
-def parses(outcome: Outcome, criterion: str, part: str, sentences: Sequence[Words]) -> list[Tree]:
+def parses(
+    outcome: TrialResult, criterion: str, part: str, sentences: Sequence[Words]
+) -> list[Tree]:
     """The trees that a criterion's checkpoint gave for a request."""
     found = outcome["choices"][criterion]["parses"][part]
     return [
@@ -151,29 +141,33 @@ def parses(outcome: Outcome, criterion: str, part: str, sentences: Sequence[Word
     ]
 
 
-def perform(trial: Trial, run: Run) -> Outcome:
+def perform(trial: Trial, run: Run, workspace: Path | None = None) -> TrialResult:
     """Train, let each criterion choose its checkpoint, and parse what was asked of that."""
     started = time.monotonic()
-    recipe = trial.method.choose()
+    recipe = choose_recipe(trial.options)
+    if recipe.signature != trial.signature:
+        raise FewparseError(
+            "this worker has another version of fewparse, or lacks the encoder or vectors"
+        )
     parts = (trial.trees, trial.dev, trial.text, trial.predicted)
     trees, dev, text, predicted = (part.trees() or None for part in parts)
-    data = recipe.prepare(Sources(None, "utf-8", True).read(trees, dev, text, predicted, run.seed))
-    run.criteria = [f1_on(gold.trees(), name) for name, gold in trial.criteria.items()]
-    model = recipe.follow(data, run)
+    data = Sources(tokenized=True).read(trees, dev, text, predicted, run.seed)
+    further_dev = {name: gold.trees() for name, gold in trial.criteria.items()}
+    parser = follow(recipe, replace(data, further_dev=further_dev), run, workspace)
 
-    history = next(reversed(run.history.values()))
+    model, record, dev_f1 = parser.model, run.record, parser.card["dev_f1"]
+    history = next(reversed(record.history.values()))
     own: str | None
     if isinstance(model, TextLearner):
         own = model.criterion
-        choices = {OWN if name == own else name: choice for name, choice in run.choices.items()}
+        choices = {OWN if name == own else name: choice for name, choice in record.choices.items()}
     else:
-        own = next(iter(run.choices), "dev F1" if data.dev else None)
-        merit = evaluate(model, data.dev).unlabeled.f1 if data.dev else 0.0
-        step = next((choice.step for choice in run.choices.values()), None)
-        choices = {OWN: Choice(step or int(history[-1]["step"] if history else 0), merit, {})}
+        own = next(iter(record.choices), None if dev_f1 is None else "dev F1")
+        step = next((choice.step for choice in record.choices.values()), int(history[-1]["step"]))
+        choices = {OWN: Choice(step, dev_f1 or 0.0, {})}
 
-    parsed: dict[tuple[int, str], list[Any]] = {}
-    found: dict[str, Checkpoint] = {}
+    parsed: dict[tuple[int, str], Parses] = {}
+    found: dict[str, Chosen] = {}
     for name in (OWN, *trial.criteria):
         choice, requests = choices.get(name, Choice(0, 0.0, {})), trial.requests.get(name, {})
         model.load_state_dict(choice.weights, strict=False)
@@ -190,29 +184,23 @@ def perform(trial: Trial, run: Run) -> Outcome:
             "curve": [[check["step"], check[measure]] for check in history if measure in check],
             "parses": {part: parsed[choice.step, part] for part in requests},
         }
-    return {"choices": found, "pretraining": run.pretraining, "seconds": time.monotonic() - started}
+    return {
+        "choices": found,
+        "pretraining": record.pretraining,
+        "seconds": time.monotonic() - started,
+    }
 
 
-def attempt(trial: Trial, workspace: Path, device: str, threads: int) -> Outcome | Failure:
+def attempt(trial: Trial, workspace: Path, device: str, threads: int) -> TrialResult | Failure:
     """Perform a trial in a worker. A failure costs only that trial."""
     # How sums are split among threads decides how they round, so their number is fixed.
     with _ONE_AT_A_TIME, torch_threads(threads):
         try:
-            _check_installation(trial.method)
-            run = Run.on(device, seed=trial.seed, cache=workspace / "shared")
-            run.checkpoints = Checkpoints(workspace / trial.key)
-            outcome = perform(trial, run)
+            run = Run(Hardware.named(device), trial.seed, cache=workspace / "shared")
+            outcome = perform(trial, run, workspace / trial.key)
         except FewparseError as error:
             return Failure(str(error))
         except Exception as error:
             return Failure(f"{type(error).__name__}: {error}")
     shutil.rmtree(workspace / trial.key, ignore_errors=True)
     return outcome
-
-
-def _check_installation(method: Method) -> None:
-    """The signature came with the trial, from the machine that planned it."""
-    if method.signature != replace(method).signature:
-        raise FewparseError(
-            "this worker has another version of fewparse, or lacks the encoder or vectors"
-        )

@@ -59,6 +59,8 @@ class TextLearner(Learner):
     """Learns from text alone, and so has a criterion that needs no trees."""
 
     criterion = "perplexity"
+    criterion_is_perplexity = True
+    """Whether it is the exponential of the mean loss, or else that loss itself."""
 
     @abstractmethod
     def surprise(self, sentences: Sequence[Words]) -> tuple[Tensor, int]:

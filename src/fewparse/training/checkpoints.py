@@ -24,7 +24,7 @@ from fewparse.trees.tree import Tree
 
 @dataclass(frozen=True)
 class Checkpoints:
-    """A file for each stage. Without a `folder`, nothing is kept."""
+    """A file for each stage, named by its key. Without a `folder`, nothing is kept."""
 
     folder: Path | None = None
 
@@ -32,8 +32,7 @@ class Checkpoints:
         return self.folder is not None and self.folder.exists()
 
     def _file(self, stage: str, suffix: str) -> Path | None:
-        name = "".join(letter if letter.isalnum() else "-" for letter in stage)
-        return self.folder and self.folder / f"{name}.{suffix}"
+        return self.folder and self.folder / f"{stage}.{suffix}"
 
     def save(self, stage: str, tensors: dict[str, Tensor], notes: dict[str, Any]) -> None:
         """Replace a stage's checkpoint."""

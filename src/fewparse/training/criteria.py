@@ -25,6 +25,7 @@ class Criterion:
     measure: Callable[[Any], float]
     higher_is_better: bool
     sentences_parsed: int = 0
+    """By each measurement."""
 
     def merit(self, check: dict[str, float]) -> float:
         """This criterion's value at a check, with the sign that makes higher better."""
@@ -55,6 +56,6 @@ def surprise_on(sentences: Sequence[Words], name: str) -> Criterion:
             *(model.surprise([sentences[i] for i in batch]) for batch in batches), strict=True
         )
         mean: float = float(sum(totals)) / sum(counts)
-        return math.exp(min(mean, 700)) if name.startswith("perplexity") else mean
+        return math.exp(min(mean, 700)) if model.criterion_is_perplexity else mean
 
     return Criterion(name, measure, higher_is_better=False)

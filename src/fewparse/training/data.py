@@ -5,16 +5,15 @@ from __future__ import annotations
 import hashlib
 import os
 import random
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 from fewparse._support.errors import FewparseError, InputError
 from fewparse.formats.reading import TreeReader, TreeSource
-from fewparse.parser.card import Lineage
+from fewparse.parser.card import DataRecord, Lineage
 from fewparse.text.sentences import MOST_TOKENS, TextSource, Words, check_sentences, read_sentences
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer, TokenStyle
-from fewparse.training.run import seeded
+from fewparse.training.seeds import seeded
 from fewparse.trees.tree import Tree
 
 # Enough for any recipe, and few enough to hold in memory.
@@ -33,13 +32,15 @@ class Data:
     style: TokenStyle
     predicted: list[Tree]
     teacher: Lineage | None
+    further_dev: Mapping[str, list[Tree]] = field(default_factory=dict)
+    """By name, other trees that each choose a checkpoint, so that one run serves several budgets."""
 
     def dev_trees_also_trained_on(self) -> int:
         """These count once in the budget."""
         sentences = {tree.words for tree in self.trees}
         return sum(tree.words in sentences for tree in self.dev)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self, sentences_used: int = 0) -> DataRecord:
         """Sizes and hashes, for the model card."""
         inherited = self.teacher["labeled_trees"] if self.teacher else 0
         return {
@@ -56,6 +57,7 @@ class Data:
                 "text": digest(map(" ".join, self.text)),
                 "predicted": digest(map(str, self.predicted)),
             },
+            "sentences_used": sentences_used,
         }
 
 
@@ -73,9 +75,9 @@ def digest_trees(trees: Iterable[Tree]) -> str:
 class Sources:
     """How the user's files are to be read."""
 
-    notation: str | None
-    encoding: str
-    tokenized: bool
+    reader: TreeReader = field(default_factory=TreeReader)
+    """Its encoding holds for the text too."""
+    tokenized: bool = False
 
     def read(
         self,
@@ -87,7 +89,7 @@ class Sources:
         inherited: TokenStyle | None = None,
     ) -> Data:
         """Read and check everything. Text is tokenised like an `inherited` style, or like the trees."""
-        reader = TreeReader(self.notation, self.encoding)
+        reader = self.reader
         gold = _read_trees(trees, replace(reader, allow_partial=True), "trees")
         predicted = _read_trees(predictions, reader, "teacher")
         dev_trees = _read_trees(
@@ -111,7 +113,9 @@ class Sources:
         if text is None and not predicted:
             return [], 0
         tokenizer = None if self.tokenized else Tokenizer(style)
-        sentences = read_sentences(predicted if text is None else text, tokenizer, self.encoding)
+        sentences = read_sentences(
+            predicted if text is None else text, tokenizer, self.reader.encoding
+        )
         sample: list[Words] = []
         spellings: dict[str, str] = {}
         count = 0

@@ -11,8 +11,8 @@ from fewparse.formats.reading import read_trees
 from fewparse.formats.writing import write_trees
 from fewparse.parser.folder import MANIFEST, info
 from fewparse.scoring.score import Score, score
+from fewparse.training.api import train
 from fewparse.training.data import digest_trees
-from fewparse.training.train import train
 
 SAMPLE = Path(__file__).parents[1] / "sample"
 

@@ -1,4 +1,4 @@
-"""The default recipe: a span parser from a few trees, subtree substitution and self-training."""
+"""What the few-shot recipes share: learning from a few trees, their substitutions and plain text."""
 
 from __future__ import annotations
 
@@ -6,8 +6,6 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import cycle, islice
 from typing import Annotated, NamedTuple
 
 import torch
@@ -23,9 +21,10 @@ from fewparse.text.sentences import Words
 from fewparse.training import streams
 from fewparse.training.criteria import evaluate
 from fewparse.training.data import Data
-from fewparse.training.loop import Stage, fit, snapshot, warm_up_and_decay
-from fewparse.training.run import Run, Weights
-from fewparse.training.self_training import label, most_confident
+from fewparse.training.loop import Stage, StageName, Weights, snapshot, warm_up_and_decay
+from fewparse.training.recipe import Recipe
+from fewparse.training.run import Run
+from fewparse.training.self_training import FROM_TEACHER, FROM_TREES, most_confident, self_train
 from fewparse.trees.substitution import Method
 from fewparse.trees.tree import Tree
 
@@ -64,23 +63,11 @@ class FewShotSettings(OptimizerSettings):
     gold_share: Share = 0.25
 
 
-class Trained(NamedTuple):
-    """A parser, and how many stages of learning from predicted trees are in it."""
-
-    model: SpanModel
-    rounds: int
-
-
 class _Candidate(NamedTuple):
     stage: str
     score: Score
     weights: Weights
     rounds: int
-
-
-def growth(data: Data) -> float:
-    """How many times the usual updates these trees get."""
-    return math.sqrt(max(1.0, sum(map(len, data.trees)) / _TYPICAL_WORDS))
 
 
 def usable_text(data: Data) -> list[Words]:
@@ -104,84 +91,71 @@ def _note_unusable_text(data: Data, run: Run) -> None:
         )
 
 
-def train_teacher(
-    name: str, data: Data, settings: FewShotSettings, encoder: Encoder, run: Run
-) -> SpanModel:
-    """Train on the trees alone."""
-    trainer = _Trainer(encoder, replace(data, dev=[]), settings, run)
-    trainer.learn_from_trees(name)
-    return trainer.model
+class FewShotTrainer:
+    """Builds a span parser on `encoder`, whose upper layers start from those of `earlier`."""
 
-
-def train_few_shot(
-    data: Data,
-    settings: FewShotSettings,
-    encoder: Encoder,
-    run: Run,
-    earlier: SpanModel | None = None,
-) -> Trained:
-    """Train on the trees and any teacher's, then for some rounds on the parser's own as well.
-
-    The layers above the encoder start from those of `earlier`, if it is given.
-    """
-    if settings.rounds:
-        _note_unusable_text(data, run)
-    trainer = _Trainer(encoder, data, settings, run, earlier)
-    model = trainer.model
-    if data.predicted:
-        trainer.learn_from_text("Learning from the teacher", data.predicted, is_first=True)
-        run.stages.append(f"learning from {len(data.predicted):,} predicted trees")
-        run.sentences_used = max(run.sentences_used, min(len(data.predicted), len(data.text)))
-    else:
-        trainer.learn_from_trees("Learning from the trees")
-        run.stages.append(f"{trainer.steps:,} updates on the trees")
-    text = usable_text(data)
-    count, unparsed = min(settings.round_sentences, len(text)), cycle(text)
-    for number in range(1, settings.rounds + 1 if text else 0):
-        name = f"Round {number} of {settings.rounds}"
-        parsed = label(model, list(islice(unparsed, count)), f"{name}: parsing text", run)
-        trainer.learn_from_text(f"{name}: learning", most_confident(parsed, settings.keep))
-    if text and settings.rounds:
-        run.stages.append(f"{settings.rounds} x self-training on {count:,} sentences")
-        run.sentences_used = max(run.sentences_used, min(len(text), settings.rounds * count))
-    trainer.let_dev_trees_choose()
-    return Trained(model, trainer.rounds)
-
-
-class _Trainer:
     def __init__(
         self,
+        recipe: Recipe[FewShotSettings],
         encoder: Encoder,
         data: Data,
-        settings: FewShotSettings,
         run: Run,
         earlier: SpanModel | None = None,
     ) -> None:
-        self.data, self.settings, self.run = data, settings, run
+        self.settings = settings = recipe.settings
+        self.data, self.run = data, run
         options = settings.model_dump(include={"loss", "cost", "threshold", "dropout"})
         config = SpanConfig.of(data.trees or data.predicted, **options)
-        self.model = SpanModel(config.extending(earlier.config) if earlier else config, encoder)
+        config = config.extending(earlier.config) if earlier else config
+        self.model = recipe.model_class(SpanModel)(config, encoder)
         if earlier:
             self.model.inherit(earlier)
-        self.model.to(run.device)
+        self.model.to(run.hardware.device)
         words = sum(map(len, data.trees))
         complete = sum(len(tree) for tree in data.trees if not tree.partial)
         if complete < words and settings.loss != "crf":
             raise FewparseError("partial trees need the crf loss")
-        self.growth = growth(data)
+        self.growth = math.sqrt(max(1.0, words / _TYPICAL_WORDS))
+        """How many times the usual updates these trees get."""
         self.steps = round(settings.steps * self.growth)
         unchanged = _PASSES_OVER_GOLD * words / (self.steps * settings.batch_size)
         self.substitution = min(settings.substitution, max(0.3, 1 - unchanged))
         # Only complete trees can be cut up, and they must not crowd the partial ones out.
         self.substitution *= max(0.5, complete / words) if words else 1
         self.rounds = 0
+        """The stages of learning from predicted trees that are in the model."""
         self.candidates: list[_Candidate] = []
 
-    def learn_from_trees(self, name: str) -> None:
-        self._fit(name, self._gold_stream(self.run.random(name)), self.steps)
+    def train(self) -> SpanModel:
+        """Learn from the trees and any teacher's, then for some rounds from the parser's own too."""
+        data, settings, run = self.data, self.settings, self.run
+        if settings.rounds:
+            _note_unusable_text(data, run)
+        if data.predicted:
+            self._learn_from_text(FROM_TEACHER, data.predicted, is_first=True)
+            run.record.stages.append(f"learning from {len(data.predicted):,} predicted trees")
+            run.record.used(min(len(data.predicted), len(data.text)))
+        else:
+            self.learn_from_trees(FROM_TREES)
+            run.record.stages.append(f"{self.steps:,} updates on the trees")
 
-    def learn_from_text(self, name: str, parsed: list[Tree], *, is_first: bool = False) -> None:
-        settings, gold, rng = self.settings, self.data.trees, self.run.random(name)
+        def learn(name: StageName, parsed: list[Tree]) -> SpanModel:
+            self._learn_from_text(name, most_confident(parsed, settings.keep))
+            return self.model
+
+        self_train(
+            self.model, learn, usable_text(data), settings.rounds, settings.round_sentences, run
+        )
+        self._let_dev_trees_choose()
+        return self.model
+
+    def learn_from_trees(self, name: StageName) -> None:
+        self._fit(name, self._gold_stream(self.run.random(name.key)), self.steps)
+
+    def _learn_from_text(
+        self, name: StageName, parsed: list[Tree], *, is_first: bool = False
+    ) -> None:
+        settings, gold, rng = self.settings, self.data.trees, self.run.random(name.key)
         # Gold trees make up over a third of the parts, so that their phrases meet new contexts.
         parts = parsed + gold * max(1, 2 * len(parsed) // max(1, 3 * len(gold)))
         text = streams.with_substitution(
@@ -192,7 +166,7 @@ class _Trainer:
         gold_share = odds / (odds + 1 - settings.gold_share) if gold else 0
         enough = _MOST_PASSES_OVER_TEXT * sum(map(len, parsed)) // settings.batch_size
         steps = min(
-            round((1 + is_first) * settings.round_steps * self.growth**0.25),
+            round((2 if is_first else 1) * settings.round_steps * self.growth**0.25),
             settings.steps // 4 + enough + 1,
         )
         if is_first and gold:
@@ -201,7 +175,7 @@ class _Trainer:
         self.rounds += 1
         self._fit(name, streams.mixture(text, self._gold_stream(rng), gold_share, rng), steps)
 
-    def let_dev_trees_choose(self) -> None:
+    def _let_dev_trees_choose(self) -> None:
         """A few dev trees say little, so an earlier model must beat the last one significantly."""
         if len(self.candidates) > 1:
             best = max(self.candidates, key=lambda candidate: candidate.score.unlabeled.f1)
@@ -210,26 +184,25 @@ class _Trainer:
             if p_value * (len(self.candidates) - 1) < _SIGNIFICANCE:
                 self.model.load_state_dict(best.weights, strict=False)
                 self.rounds = best.rounds
-                self.run.stages.append(f"the dev trees chose the model after {best.stage!r}")
+                self.run.record.stages.append(f"the dev trees chose the model after {best.stage!r}")
 
     def _gold_stream(self, rng: random.Random) -> Iterator[Tree]:
         trees, method = self.data.trees, self.settings.substitution_method
         return streams.with_substitution(trees, trees, self.substitution, method, rng)
 
-    def _fit(self, name: str, trees: Iterator[Tree], steps: int) -> None:
+    def _fit(self, name: StageName, trees: Iterator[Tree], steps: int) -> None:
         model, run = self.model, self.run
         fit_span_model(model, name, trees, steps, self.settings, run)
-        # A rehearsal ends before the stage's check.
-        if self.data.dev and run.history[name]:
+        if self.data.dev:
             result = evaluate(model, self.data.dev)
-            run.history[name][-1]["dev F1"] = result.unlabeled.f1
+            run.record.history[name.title][-1]["dev F1"] = result.unlabeled.f1
             run.progress.note(f"Dev F1: {result.unlabeled.f1:.2f} unlabeled")
-            self.candidates.append(_Candidate(name, result, snapshot(model), self.rounds))
+            self.candidates.append(_Candidate(name.title, result, snapshot(model), self.rounds))
 
 
 def fit_span_model(
     model: SpanModel,
-    name: str,
+    name: StageName,
     trees: Iterator[Tree],
     steps: int,
     settings: OptimizerSettings,
@@ -245,10 +218,10 @@ def fit_span_model(
         betas=(0.9, 0.98),
         fused=True,
     )
-    rng = run.random(f"{name}/batches")
+    rng = run.random(f"{name.key}/batches")
     batches = shuffled_batches(trees, lambda tree: model.size(tree.words), settings.batch_size, rng)
     rate, check_every = warm_up_and_decay(steps), math.ceil(steps / _LOSSES_RECORDED)
-    fit(model, batches, Stage(name, steps, optimizer, rate, 1.0, check_every=check_every), run)
+    run.fit(model, batches, Stage(name, steps, optimizer, rate, 1.0, check_every=check_every))
 
 
 def _rate(parameter: str, settings: OptimizerSettings) -> float:

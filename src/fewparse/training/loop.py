@@ -7,20 +7,25 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import NamedTuple
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from fewparse._support.errors import FewparseError
-from fewparse.nn.learner import Learner, set_training_dtype
+from fewparse._support.progress import Progress
+from fewparse.nn.learner import Learner
+from fewparse.training.checkpoints import Checkpoints
 from fewparse.training.criteria import Criterion
-from fewparse.training.run import Choice, History, Run, Weights
+from fewparse.training.seeds import seed_torch
 from fewparse.trees.tree import Tree
 
 SECONDS_BETWEEN_CHECKPOINTS = 60.0
 _KEPT = "kept at "
 
+Batches = Iterable[Sequence[Tree]]
+History = list[dict[str, float]]
+Weights = dict[str, Tensor]
 Rate = Callable[[int, History], float]
 """The factor on the learning rates, given the updates made and the checks so far."""
 
@@ -32,11 +37,29 @@ def warm_up_and_decay(steps: int, warm_up: float = 0.1) -> Rate:
     )
 
 
+class StageName(NamedTuple):
+    """`key` seeds a stage and names its checkpoint. `title` is for people, and decides nothing."""
+
+    key: str
+    title: str
+
+    def doing(self, what: str) -> StageName:
+        return StageName(self.key, f"{self.title}: {what}")
+
+
+class Choice(NamedTuple):
+    """The checkpoint that a criterion prefers. Higher `merit` is better."""
+
+    step: int
+    merit: float
+    weights: Weights
+
+
 @dataclass(frozen=True)
 class Stage:
     """How to train one model."""
 
-    name: str
+    name: StageName
     steps: int
     optimizer: torch.optim.Optimizer
     rate: Rate = lambda step, history: 1.0
@@ -85,29 +108,36 @@ def update(
     return loss.item() if norm.isfinite() else math.nan
 
 
-def fit(model: Learner, batches: Iterable[Sequence[Tree]], stage: Stage, run: Run) -> None:
+def fit(
+    model: Learner,
+    batches: Batches,
+    stage: Stage,
+    seed: int,
+    checkpoints: Checkpoints,
+    progress: Progress,
+) -> tuple[History, dict[str, Choice]]:
     """Train `model` in place, from the stage's checkpoint if there is one.
 
     `batches` must be the same stream each time, since a resumed run skips those it has used.
+    Returns the checks, and what each criterion chose.
     """
-    optimizer = stage.optimizer
+    optimizer, device = stage.optimizer, model.device
     base_rates = [group["lr"] for group in optimizer.param_groups]
-    set_training_dtype(model, run.dtype)
-    state = _resume(model, stage, run)
-    run.progress.start(stage.name, stage.steps)
-    run.progress.advance(state.step)
+    state = _resume(model, stage, checkpoints)
+    progress.start(stage.name.title, stage.steps)
+    progress.advance(state.step)
     saved_at = time.monotonic()
     model.train()
-    for batch in run.updates(islice(batches, state.step, stage.steps), stage):
-        run.seed_torch(f"{stage.name}/{state.step}")
+    for batch in islice(batches, state.step, stage.steps):
+        seed_torch(seed, f"{stage.name.key}/{state.step}", device)
         for group, base_rate in zip(optimizer.param_groups, base_rates, strict=True):
             group["lr"] = base_rate * stage.rate(state.step, state.history)
         loss = update(model, batch, optimizer, stage.clip)
         if not math.isfinite(loss):
-            kept = f" The last good checkpoint is in {run.checkpoints.folder}"
+            kept = f" The last good checkpoint is in {checkpoints.folder}"
             raise FewparseError(
-                f"the loss is not finite at update {state.step + 1} of {stage.name!r}. "
-                f"Try a lower learning_rate.{kept * run.checkpoints.exist()}"
+                f"the loss is not finite at update {state.step + 1} of {stage.name.title!r}. "
+                f"Try a lower learning_rate.{kept if checkpoints.exist() else ''}"
             )
         state.step += 1
         state.losses.append(loss)
@@ -116,22 +146,22 @@ def fit(model: Learner, batches: Iterable[Sequence[Tree]], stage: Stage, run: Ru
             for name, tensor in changing_weights(model).items():
                 if tensor.is_floating_point():
                     state.mean[name].lerp_(tensor, 1 / state.averaged_steps)
-        run.progress.advance()
+        progress.advance()
         if state.step == stage.steps or state.step % (stage.check_every or stage.steps) == 0:
             _check(model, stage, state)
             model.train()
         if state.step == stage.steps or time.monotonic() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
-            _save(model, stage, state, run)
+            _save(model, stage, state, checkpoints)
             saved_at = time.monotonic()
-    run.choices = {}
+    choices = {}
     for criterion in stage.criteria if state.history else ():
         check = criterion.best(state.history)
         step = int(check["step"])
-        run.choices[criterion.name] = Choice(step, criterion.merit(check), state.kept[step])
-    if run.choices:
-        model.load_state_dict(run.choices[stage.criteria[0].name].weights, strict=False)
+        choices[criterion.name] = Choice(step, criterion.merit(check), state.kept[step])
+    if choices:
+        model.load_state_dict(choices[stage.criteria[0].name].weights, strict=False)
     model.eval()
-    run.history[stage.name] = state.history
+    return state.history, choices
 
 
 def _check(model: Learner, stage: Stage, state: _State) -> None:
@@ -148,7 +178,7 @@ def _check(model: Learner, stage: Stage, state: _State) -> None:
         state.mean = snapshot(model)
 
 
-def _save(model: Learner, stage: Stage, state: _State, run: Run) -> None:
+def _save(model: Learner, stage: Stage, state: _State, checkpoints: Checkpoints) -> None:
     if not all(tensor.isfinite().all() for tensor in changing_weights(model).values()):
         return
     parts = {"model": changing_weights(model), "mean": state.mean}
@@ -162,8 +192,8 @@ def _save(model: Learner, stage: Stage, state: _State, run: Run) -> None:
         for part, values in parts.items()
         for name, tensor in values.items()
     }
-    run.checkpoints.save(
-        stage.name,
+    checkpoints.save(
+        stage.name.key,
         tensors,
         {
             "step": state.step,
@@ -174,11 +204,11 @@ def _save(model: Learner, stage: Stage, state: _State, run: Run) -> None:
     )
 
 
-def _resume(model: Learner, stage: Stage, run: Run) -> _State:
-    saved = run.checkpoints.restore(stage.name)
+def _resume(model: Learner, stage: Stage, checkpoints: Checkpoints) -> _State:
+    saved = checkpoints.restore(stage.name.key)
     if saved is None:
         return _State()
-    parts: dict[str, dict[str, Any]] = {"model": {}, "mean": {}}
+    parts: dict[str, Weights] = {"model": {}, "mean": {}}
     for key, tensor in saved[0].items():
         part, name = key.split("/", 1)
         parts.setdefault(part, {})[name] = tensor

@@ -2,23 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import cycle, islice
 from statistics import fmean
+from typing import TypeVar
 
 from fewparse.models.base import Model
 from fewparse.text.sentences import Words
+from fewparse.training.loop import StageName
 from fewparse.training.run import Run
 from fewparse.trees.tree import Tree
 
+FROM_TREES = StageName("trees", "Learning from the trees")
+FROM_TEACHER = StageName("teacher", "Learning from the teacher")
+LONGEST_LESSON = 100
 
-def label(teacher: Model, sentences: Sequence[Words], stage: str, run: Run) -> list[Tree]:
-    """The teacher's trees for the sentences."""
+_Model = TypeVar("_Model", bound=Model)
+
+
+def self_train(
+    model: _Model,
+    learn: Callable[[StageName, list[Tree]], _Model],
+    text: Sequence[Words],
+    rounds: int,
+    round_sentences: int,
+    run: Run,
+) -> _Model:
+    """In each round the model parses the next sentences, and `learn` makes the next model of that."""
+    if not (text and rounds):
+        return model
+    count, unparsed = min(round_sentences, len(text)), cycle(text)
+    for number in range(1, rounds + 1):
+        name = StageName(f"round-{number}", f"Round {number} of {rounds}")
+        parsed = label(model, list(islice(unparsed, count)), name, run)
+        model = learn(name.doing("learning"), parsed)
+    run.record.stages.append(f"{rounds} x self-training on {count:,} sentences")
+    run.record.used(min(len(text), rounds * count))
+    return model
+
+
+def lessons(text: Sequence[Words], count: int, longest: int = LONGEST_LESSON) -> list[Words]:
+    """The sentences that a teacher parses for a student."""
+    return [words for words in text if len(words) <= longest][:count]
+
+
+def label(teacher: Model, sentences: Sequence[Words], name: StageName, run: Run) -> list[Tree]:
+    """The teacher's trees for the sentences, made only once however often the run resumes."""
 
     def parse() -> list[Tree]:
-        run.progress.start(stage, len(sentences))
+        run.progress.start(name.doing("parsing text").title, len(sentences))
         return run.parse(teacher, sentences)
 
-    return run.checkpoints.trees(stage, parse)
+    return run.checkpoints.trees(name.key, parse)
 
 
 def most_confident(trees: Sequence[Tree], share: float) -> list[Tree]:

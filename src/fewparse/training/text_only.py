@@ -1,4 +1,4 @@
-"""Training on plain sentences: language models and the unsupervised parsers."""
+"""The stage of learning from plain sentences, for language models and unsupervised parsers."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ import torch
 from fewparse import __version__
 from fewparse._support.errors import FewparseError
 from fewparse.models.encoders.language_model import LanguageModel
-from fewparse.models.induction.base import InducedModel, InductionSettings, RunningTextSettings
+from fewparse.models.induction.base import InductionSettings, RunningTextSettings
 from fewparse.nn.learner import TextLearner
 from fewparse.text.sentences import Words
 from fewparse.text.vocabulary import Vocabulary
-from fewparse.training.criteria import Criterion, f1_on, surprise_on
+from fewparse.training.criteria import Criterion, surprise_on
 from fewparse.training.data import digest
-from fewparse.training.loop import Rate, Stage, fit, warm_up_and_decay
-from fewparse.training.run import History, Run
+from fewparse.training.loop import History, Rate, Stage, StageName, warm_up_and_decay
+from fewparse.training.run import Run
 from fewparse.training.windows import WINDOW, running_batches
 from fewparse.trees.tree import Tree
 
@@ -40,44 +40,33 @@ def train_language_model(
 
     It does not depend on the seed, so that the runs of an experiment can share it.
     """
-    name = "Learning a language model"
+    name = StageName("language-model", "Learning a language model")
     text = sorted(text)
-    about = [__version__, repr((vocabulary, width, epochs, spelling, run.dtype))]
+    about = [__version__, repr((vocabulary, width, epochs, spelling, run.hardware.dtype))]
     shared = run.shared(digest([*about, *map(" ".join, text)])[:16])
-    shared.random(name).shuffle(text)
-    shared.seed_torch(name)
-    model = LanguageModel(vocabulary, width, spelling=spelling).to(run.device)
+    shared.random(name.key).shuffle(text)
+    shared.seed_torch(name.key)
+    model = LanguageModel(vocabulary, width, spelling=spelling).to(run.hardware.device)
     if epochs and any(len(words) <= _LONGEST for words in text):
         schedule = InductionSettings(epochs=epochs, max_length=_LONGEST, learning_rate=4e-3, clip=1)
-        _fit_text(model, text, schedule, name, shared, shortest=1, equal_lengths=False)
-        run.sentences_used = shared.sentences_used
-        run.stages.append(f"a language model, {epochs:.3g} epochs")
+        fit_text(model, text, schedule, name, shared, shortest=1, equal_lengths=False)
+        run.record.stages.append(f"a language model, {epochs:.3g} epochs")
     return model
 
 
-def train_induced(
-    model: InducedModel, text: Sequence[Words], dev: Sequence[Tree], run: Run
-) -> None:
-    """Train on bare sentences. The checkpoint is chosen by `dev` trees or else without any."""
-    criteria = [f1_on(dev)] if dev else []
-    name = "Learning from the text"
-    equal_lengths = model.needs_equal_lengths
-    _fit_text(model, text, model.settings, name, run, 2, equal_lengths, criteria, run.criteria)
-    choice = "dev F1" if dev else f"held-out {model.criterion}"
-    run.stages.append(f"{model.settings.epochs:g} epochs on the text, chosen by {choice}")
-
-
-def _fit_text(
+def fit_text(
     model: TextLearner,
     text: Sequence[Words],
     settings: InductionSettings,
-    name: str,
+    name: StageName,
     run: Run,
+    *,
     shortest: int,
     equal_lengths: bool,
     deciding: Sequence[Criterion] = (),
     recorded: Sequence[Criterion] = (),
 ) -> None:
+    """The first of `deciding` chooses the checkpoint, or else the model's own criterion does."""
     sized = [
         (size, Tree(words))
         for words in text
@@ -87,7 +76,7 @@ def _fit_text(
         raise FewparseError(
             f"the text has no sentence of {shortest} to {settings.max_length} words (max_length)"
         )
-    run.sentences_used = max(run.sentences_used, len(sized))
+    run.record.used(len(sized))
     count = min(_MOST_HELD_OUT, int(_HELD_OUT_SHARE * len(sized)))
     held_out, sized = [tree.words for _, tree in sized[:count] or sized], sized[count:]
 
@@ -96,7 +85,7 @@ def _fit_text(
     def epoch(number: int) -> list[list[Tree]]:
         limit = settings.max_length - settings.length_warm_up + number
         allowed = [item for item in sized if item[0] <= limit] or sized
-        rng = run.random(f"{name}/epoch {number}")
+        rng = run.random(f"{name.key}/epoch {number}")
         if is_running:
             kept = ([word for word in tree.words if model.size((word,))] for _, tree in allowed)
             batches = running_batches(kept, settings.batch_size, rng)
@@ -126,7 +115,7 @@ def _fit_text(
             and has_stalled([check[model.criterion] for check in history])
         ),
     )
-    fit(model, chain.from_iterable(map(epoch, epochs)), stage, run)
+    run.fit(model, chain.from_iterable(map(epoch, epochs)), stage)
 
 
 def has_stalled(losses: Sequence[float]) -> bool:
@@ -139,7 +128,7 @@ def _batches(
 ) -> list[list[Tree]]:
     def groups() -> Iterator[list[Tree]]:
         order = sorted(rng.sample(sized, len(sized)), key=lambda item: item[0])
-        for _, items in groupby(order, key=lambda item: item[0] * equal_lengths):
+        for _, items in groupby(order, key=lambda item: item[0] if equal_lengths else 0):
             yield [tree for _, tree in items]
 
     batches = [

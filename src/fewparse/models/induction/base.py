@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 import torch
 from pydantic import JsonValue, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -68,8 +68,8 @@ class InducedDescription(Description):
 class InducedModel(TextLearner, Model):
     """Parses the words that its vocabulary keeps. Punctuation left out attaches as high as it can."""
 
-    settings_class: ClassVar[type[InductionSettings]]
-    paper_settings: ClassVar[Mapping[str, Any]]
+    settings_class: ClassVar[type[InductionSettings]] = InductionSettings
+    paper_settings: ClassVar[Mapping[str, object]] = {}
     """The published sizes and optimisation, for `--recipe paper`."""
     needs_equal_lengths = True
 

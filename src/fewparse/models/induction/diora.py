@@ -78,6 +78,7 @@ class Diora(InducedModel):
 
     kind = "diora"
     criterion = "reconstruction loss"
+    criterion_is_perplexity = False
     most_tokens = 500
     settings: DioraSettings
     settings_class = DioraSettings
