@@ -5,9 +5,8 @@ import strategies
 from hypothesis import given
 
 from fewparse import score
-from fewparse.formats.brackets.reader import RawTree
 from fewparse.scoring.evalb import Parameters
-from fewparse.scoring.evalb.sentences import SCORED, SentenceScorer
+from fewparse.scoring.evalb.sentences import SCORED, RawTree, SentenceScorer
 
 GOLD = "(TOP (S (NP-SBJ (DT The) (NN tide)) (VP (VBD rose) (ADVP (RB fast))) (. .)))\n"
 TEST = "(TOP (S (DT The) (NP (NN tide) (VBN rose)) (PRT (RB fast)) (. .)))\n"

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewparse import FewparseError, InputError, Span, Tree, format_tree, read_trees, write_trees
-from fewparse.formats.reading import NOTATION_NAMES, TreeReader
+from fewparse.formats.reading import NOTATION_NAMES
 
 GULLS = "(S (NP (NNS Gulls)) (VP (VBD followed)) (. .))"
 TIDE = "(NP (JJ low) (NN tide))"
@@ -125,7 +125,7 @@ def test_a_comment_inside_a_tree_without_tags_is_not_guessed_at(write):
         read_trees(write("a", "(NP the old berth\n# 4\n)"))
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_encodings_are_named_and_never_guessed(write, encoding):
     path = write("a", "(NP (NN café))".encode(encoding))
     with pytest.raises(InputError, match="a:1: .*--encoding"):
@@ -139,9 +139,9 @@ def test_historical_conventions():
     tree = Tree.from_string(text)
     assert tree.words == ("sá", "bát", "inn", "0", "Efra-Foss", "a-b", "-")
     assert [span.label for span in tree.spans] == ["IP", "NP", "CP"]
-    (kept,) = TreeReader(keep_traces=True, keep_function_tags=True).from_lines([text], "")
-    assert "(NP-SBJ (-NONE- *con*))" in str(kept.tree)
-    assert Tree.from_string(str(kept.tree)) == tree
+    (kept,) = read_trees(tree, keep_traces=True, keep_function_tags=True)
+    assert "(NP-SBJ (-NONE- *con*))" in str(kept)
+    assert Tree.from_string(str(kept)) == tree
 
 
 def test_stars_zeros_and_hyphens_are_words_elsewhere():
@@ -183,7 +183,7 @@ def test_json_rows_are_cleaned_like_other_trees(run, write):
     for options in ([], ["--drop-punctuation"], ["--keep-traces", "--keep-function-tags"]):
         rows = write("b", run("convert", source, "--to", "jsonl", *options).stdout)
         assert (
-            run("convert", rows, "--drop-punctuation").stdout
+            run("convert", rows, "--drop-punctuation", "--to", "ptb").stdout
             == "(TOP (S (NP (N we)) (VP (V sail))))\n"
         )
     row = {
@@ -280,7 +280,8 @@ def test_reference_files(shared):
         ("masc", [204_581, 12_023, 21_943]),
         ("gum", [177_410, 28_119, 28_397]),
         ("craft", [308_615, 12_602, 25_620]),
-        ("icepahc", [165_692, 6_515, 12_402]),
+        # Eight of these are words under META.
+        ("icepahc", [165_700, 6_515, 12_402]),
         ("keyaki", [250_361, 10_675, 20_586]),
     ],
 )

@@ -128,7 +128,7 @@ def test_a_split_holds_every_tree_once(count, seed):
 
 
 def test_split_command(run, write, tmp_path):
-    bank, out = write("a", BANK * 3), tmp_path / "parts"
+    bank, out = write("a", BANK + "".join(f"(NP (CD {n}))" for n in range(4))), tmp_path / "parts"
     assert run("split", bank, "--train", 1, "--test", 2, "-o", out).returncode == 0
     assert read_trees([out / f"{name}.trees" for name in ("train", "test", "rest")]) == read_trees(
         bank

@@ -10,6 +10,9 @@ from .experiments.comparison import compare as compare
 from .experiments.results import Results as Results
 from .experiments.running import plan as plan
 from .experiments.running import run as run
+from .formats.checking import check as check
+from .formats.conversion import augment as augment
+from .formats.conversion import convert as convert
 from .formats.reading import read_trees as read_trees
 from .formats.splitting import split as split
 from .formats.splitting import split_files as split_files
@@ -30,8 +33,6 @@ from .training.api import self_train as self_train
 from .training.api import train as train
 from .training.demo import demo as demo
 from .training.ensembles import ensemble as ensemble
-from .trees.substitution import augment as augment
-from .trees.transforms import convert as convert
 from .trees.tree import Span as Span
 from .trees.tree import Tree as Tree
 

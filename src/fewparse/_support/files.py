@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import codecs
 import glob
+import gzip
+import io
+import logging
 import os
 import re
 import sys
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -29,12 +32,31 @@ TOKEN = re.compile(f"[^{WHITESPACE}]+")
 # Undecodable bytes arrive as lone surrogates. NUL bytes mean UTF-16 or a binary file.
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _NOT_DATA = re.compile(
-    r"(read_?me|licen[cs]e|copying)(\.\w+)?|merge\.log|thumbs\.db|desktop\.ini|\..*|.*(~|\.bak)",
+    r"(read_?me|licen[cs]e|copying)(\.(txt|md|rst|html?|pdf))?|merge\.log|thumbs\.db|desktop\.ini"
+    r"|#.*#|.*(~|\.(bak|orig|rej|sw[op]|tmp))",
     re.IGNORECASE,
 )
 _OTHER_ENCODINGS = ", or name its encoding with --encoding (such as cp1252, latin-1 or utf-16)"
+_UNDECODABLE = "\ud800"
+_GZIP_MARK = b"\x1f\x8b"
+# UTF-32's mark starts like UTF-16's, so it comes first.
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+# Control characters would drive a terminal or break XML; Unicode has a picture for each.
+_VISIBLE = {code: 0x2400 + code for code in range(0x20)} | {0x7F: 0x2421}
+_VISIBLE |= dict.fromkeys([*range(0x80, 0xA0), 0x2028, 0x2029, 0xFFFE, 0xFFFF], 0xFFFD)
 
-codecs.register_error("fewparse.mark", lambda error: ("\ud800", error.end))
+codecs.register_error("fewparse.mark", lambda error: (_UNDECODABLE, error.end))
+log = logging.getLogger("fewparse")
+
+
+def visible(text: str) -> str:
+    """Text that is safe to show, with a picture in place of each control character."""
+    return text.translate(_VISIBLE)
 
 
 def split_tokens(line: str) -> list[str]:
@@ -48,36 +70,72 @@ def source_name(path: PathLike) -> str:
 
 
 def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[str]:
-    """Stream a file's lines, without line ends or byte order marks. `-` is standard input.
+    """Stream a file's lines, without line ends or byte order marks. See `raw_lines`."""
+    for number, line in enumerate(raw_lines(path, encoding), 1):
+        if ("\0" in line or not line.isascii()) and (problem := text_problem(line, encoding)):
+            raise InputError(source_name(path), number, problem)
+        # Files joined with `cat` have a byte order mark on later lines too.
+        yield line.rstrip("\r\n").removeprefix("\ufeff")
 
-    Leave `encoding` out for a file that must be UTF-8, whatever the user's options.
+
+def text_problem(line: str, encoding: str | None) -> str | None:
+    """What is wrong with one of the `raw_lines`, if it is not text."""
+    if not (found := _NOT_TEXT.search(line)):
+        return None
+    if found[0] == _UNDECODABLE:
+        return "this line is not text in the file's encoding. Save the file as UTF-8"
+    if encoding and not _is_utf8(encoding) and found[0] != "\0":
+        return "this line is not UTF-8, as those before it are. Save the whole file as UTF-8"
+    return f"this is not UTF-8 text. Save the file as UTF-8{_OTHER_ENCODINGS if encoding else ''}"
+
+
+def raw_lines(path: PathLike, encoding: str | None = None) -> Iterator[str]:
+    """Stream lines with their ends, and with lone surrogates for bytes that are not text.
+
+    `-` is standard input, and the file may be gzipped. `encoding` is for a file that is not UTF-8
+    and has no byte order mark, so naming it for one input cannot garble another. Leave it out where
+    the user cannot name one.
     """
-    is_stream = path == STANDARD_STREAM
-    advice = "Save the file as UTF-8" + _OTHER_ENCODINGS * (encoding is not None)
-    encoding = "utf-8" if encoding is None else encoding
+    is_stream, encoding = path == STANDARD_STREAM, encoding or "utf-8"
     try:
-        "".encode(encoding)
-    except LookupError:
+        is_wide = b"\0" in " ".encode(encoding)
+    except (LookupError, UnicodeError):
         raise FewparseError(f"unknown encoding {encoding!r}; try cp1252 or utf-16") from None
-    target = sys.stdin.fileno() if is_stream else path
-    with open(target, encoding=encoding, errors="fewparse.mark", closefd=not is_stream) as file:
-        number = 0
+    with open(sys.stdin.fileno() if is_stream else path, "rb", closefd=not is_stream) as raw:
         try:
-            for line in file:
-                number += 1
-                if ("\0" in line or not line.isascii()) and _NOT_TEXT.search(line):
-                    raise UnicodeError
-                # Files joined with `cat` have a byte order mark on later lines too.
-                yield line.removesuffix("\n").removeprefix("\ufeff")
+            file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_MARK) else raw
+            head = file.peek(1024)
+            marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if head.startswith(mark))
+            if wide := next(marked, encoding if is_wide and b"\0" in head else None):
+                yield from io.TextIOWrapper(file, wide, "fewparse.mark", newline="")
+                return
+            lines = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape", newline="")
+            yield from lines if is_wide or _is_utf8(encoding) else _unless_utf8(lines, encoding)
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise InputError(source_name(path), 1, "this gzip file is damaged") from None
         except UnicodeError:
-            problem = f"this is not {encoding.upper()} text. {advice}"
-            raise InputError(source_name(path), max(number, 1), problem) from None
+            problem = "this text has no byte order mark. Name its order, as in --encoding utf-16-le"
+            raise InputError(source_name(path), 1, problem) from None
+
+
+def _is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name.startswith("utf-8")
+
+
+def _unless_utf8(lines: Iterable[str], encoding: str) -> Iterator[str]:
+    """Decode lines anew, unless the first that is not ASCII was good UTF-8."""
+    is_utf8 = None
+    for line in lines:
+        if is_utf8 is None and not line.isascii():
+            is_utf8 = not _NOT_TEXT.search(line)
+        data = line.encode("utf-8", "surrogateescape")
+        yield line if is_utf8 else data.decode(encoding, "fewparse.mark")
 
 
 def find_files(sources: PathLike | Iterable[PathLike]) -> list[PathLike]:
     """Expand folders and globs into files, in sorted order.
 
-    A folder stands for all files below it but hidden ones, backups and documentation.
+    A folder stands for all files below it but hidden ones and, with a note, backups and documentation.
     """
     files: list[PathLike] = []
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
@@ -88,31 +146,39 @@ def find_files(sources: PathLike | Iterable[PathLike]) -> list[PathLike]:
         matches = [pattern] if Path(source).is_dir() else glob.glob(pattern, recursive=True)  # noqa: PTH207
         if not matches:
             raise FewparseError(f"{pattern}: no such file or folder")
+        skipped: set[Path] = set()
         # `**` matches a folder and its files, which must not be read twice.
-        found = {file for match in map(Path, matches) for file in _files_at(match)}
+        found = {file for match in map(Path, matches) for file in _files_at(match, skipped)}
+        if names := [visible(path.name) for path in sorted(skipped - found)]:
+            more = f" and {len(names) - 5:,} more" if names[5:] else ""
+            log.warning(
+                f"{pattern}: left out {', '.join(names[:5])}{more}, as backups or documents"
+            )
         if not found:
             raise FewparseError(f"{pattern}: there are no files to read in this folder")
         files += sorted(found)
     return files
 
 
-def _files_at(path: Path) -> list[Path]:
+def _files_at(path: Path, skipped: set[Path]) -> list[Path]:
     if not path.is_dir():
         return [path]
+    children = [child for child in path.iterdir() if not child.name.startswith(".")]
+    skipped.update(child for child in children if _NOT_DATA.fullmatch(child.name))
     return [
-        file
-        for child in path.iterdir()
-        if not _NOT_DATA.fullmatch(child.name)
-        for file in _files_at(child)
+        file for child in children if child not in skipped for file in _files_at(child, skipped)
     ]
 
 
 def refuse_overwriting(output: PathLike | None, inputs: Iterable[PathLike]) -> None:
-    """Raise if writing `output` would destroy one of `inputs`."""
+    """Raise if writing `output` would destroy one of `inputs`, even one on standard input."""
     if output is None or not Path(output).is_file():
         return
-    if any(Path(path).exists() and Path(path).samefile(output) for path in inputs):
-        raise FewparseError(f"{output} is also an input; choose another output path")
+    for path in inputs:
+        with suppress(OSError):
+            found = os.fstat(sys.stdin.fileno()) if path == STANDARD_STREAM else Path(path).stat()
+            if os.path.samestat(found, Path(output).stat()):
+                raise FewparseError(f"{output} is also an input; choose another output path")
 
 
 def temporary_sibling(path: Path) -> Path:

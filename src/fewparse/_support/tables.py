@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from fewparse._support.files import visible
+
 LATEX_ESCAPES = str.maketrans(
     {mark: f"\\{mark}" for mark in "#$%&_{}"}
     | {
@@ -32,7 +34,9 @@ class Table(NamedTuple):
 
 
 def _padded(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
-    lines = [[escape(" ".join(c.split())) for c in line] for line in (table.header, *table.rows)]
+    lines = [
+        [escape(visible(" ".join(c.split()))) for c in line] for line in (table.header, *table.rows)
+    ]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     return [
         [
@@ -75,7 +79,7 @@ def comma_separated(table: Table) -> str:
     """A cell that a spreadsheet would run as a formula gets an apostrophe before it."""
     output = io.StringIO()
     csv.writer(output, lineterminator="\n").writerows(
-        ["'" + cell if _FORMULA.match(cell) else cell for cell in line]
+        [("'" if _FORMULA.match(cell) else "") + visible(cell) for cell in line]
         for line in (table.header, *table.rows)
     )
     return output.getvalue().removesuffix("\n")

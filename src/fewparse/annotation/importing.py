@@ -15,12 +15,12 @@ from fewparse.annotation.suggestion import is_junk, rank
 from fewparse.formats.reading import Located
 from fewparse.text.sentences import TextSource, check_sentences, located_words, read_sentences
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer, TokenStyle
-from fewparse.trees.cleaning import ANNOTATION_NODES, EMPTY_ELEMENT, base_label
-from fewparse.trees.symbols import MISSING_LABEL, PARTIAL, WRAPPERS
+from fewparse.trees.dialects import PENN
+from fewparse.trees.symbols import EMPTY_ELEMENT, MISSING_LABEL, PARTIAL, WRAPPERS
 
 DEFAULT_LABELS = ("S", "NP", "VP", "PP", "SBAR", "ADJP", "ADVP")
 SUGGESTED, POOL_SAMPLE = 200, 10_000
-_DELETED = {*ANNOTATION_NODES, EMPTY_ELEMENT}
+_DELETED = {*PENN.notes, EMPTY_ELEMENT}
 _RESERVED = {*WRAPPERS, *_DELETED, PARTIAL, MISSING_LABEL}
 
 
@@ -32,8 +32,10 @@ def check_label(label: str) -> str:
         )
     if label in _RESERVED:
         raise FewparseError(f"{label} has a meaning of its own in tree files; choose another label")
-    if base_label(label) != label:
-        raise FewparseError(f"{label} would be read as {base_label(label)}; write _ for -, = or ;")
+    if PENN.category(label) != label:
+        raise FewparseError(
+            f"{label} would be read as {PENN.category(label)}; write _ for -, = or ;"
+        )
     return label
 
 

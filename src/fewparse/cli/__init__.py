@@ -37,7 +37,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Making trees": [annotation.suggest, annotation.annotate, annotation.estimate],
     "Scores": [score.score, score.baseline],
     "Experiments": [experiments.compare, experiments.run],
-    "Trees": [trees.convert, trees.split, trees.augment, trees.ensemble, trees.draw],
+    "Trees": [trees.check, trees.convert, trees.split, trees.augment, trees.ensemble, trees.draw],
 }
 for panel, commands in _PANELS.items():
     for command in commands:

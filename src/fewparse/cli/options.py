@@ -14,6 +14,7 @@ from fewparse._support.errors import FewparseError
 from fewparse.formats.reading import NOTATION_NAMES
 from fewparse.formats.writing import FORMATS
 from fewparse.scoring.conventions import CONVENTIONS
+from fewparse.trees.dialects import DIALECT_NAMES
 from fewparse.trees.tree import Tree
 
 TreeFiles = Annotated[
@@ -28,7 +29,16 @@ Notation = Annotated[
         help=f"How the trees are written, if not clear: {', '.join(NOTATION_NAMES)}.",
     ),
 ]
-Encoding = Annotated[str, typer.Option(metavar="NAME", help="The encoding of the input files.")]
+Dialect = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help=f"What labels and leaves mean, if not clear: a TOML file, {', '.join(DIALECT_NAMES)}.",
+    ),
+]
+Encoding = Annotated[
+    str, typer.Option(metavar="NAME", help="The encoding of those input files that are not UTF-8.")
+]
 To = Annotated[str, typer.Option(metavar="FORMAT", help=f"One of {', '.join(FORMATS)}.")]
 Output = Annotated[
     str | None,

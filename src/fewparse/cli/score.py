@@ -11,7 +11,7 @@ import typer
 
 import fewparse
 from fewparse._support.errors import FewparseError
-from fewparse._support.files import STANDARD_STREAM, find_files, refuse_overwriting
+from fewparse._support.files import STANDARD_STREAM, find_files, log, refuse_overwriting, visible
 from fewparse._support.tables import Table, plain
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
@@ -20,6 +20,7 @@ from fewparse.scoring.baselines import BASELINES
 from fewparse.scoring.conventions import find_convention
 
 if TYPE_CHECKING:
+    from fewparse.scoring.layers import LayerScore
     from fewparse.scoring.score import Score
     from fewparse.scoring.statistics import Difference
 
@@ -34,6 +35,12 @@ def score(
         typer.Option(metavar="FOLDER", help="Parse the gold words with this model instead."),
     ] = None,
     convention: options.Convention = "default",
+    punctuation: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TAGS", help="The gold tags not to score, with spaces between. Default: found."
+        ),
+    ] = None,
     against: Annotated[
         str | None,
         typer.Option(metavar="OTHER", help="A second system's trees, for a paired test."),
@@ -46,6 +53,7 @@ def score(
     ] = True,
     as_json: options.Json = False,
     notation: options.Notation = None,
+    dialect: options.Dialect = None,
     gold_notation: Annotated[
         str | None, typer.Option(metavar="NAME", help="The gold trees' notation, if it differs.")
     ] = None,
@@ -64,10 +72,12 @@ def score(
         raise FewparseError("--decoder, --device and --precision need --model")
     if [gold, predicted, against].count(STANDARD_STREAM) > 1:
         raise FewparseError("only one of the files can be standard input")
-    rules = find_convention(convention)
-    reader = TreeReader(notation, encoding)
+    rules = find_convention(convention, None if punctuation is None else " ".join(punctuation))
+    reader = TreeReader(notation, encoding, dialect, allow_failed=True)
     is_implied = gold_notation is None and model is None
-    gold_reader = TreeReader(gold_notation or notation, encoding, only_if_ambiguous=is_implied)
+    gold_reader = TreeReader(
+        gold_notation or notation, encoding, dialect, only_if_ambiguous=is_implied
+    )
     gold_trees: Iterator[Located] | list[Located] = gold_reader.locate(gold)
     if model or against or baselines:
         gold_trees = list(gold_trees)
@@ -81,6 +91,8 @@ def score(
             progress.start("Parsing", len(sentences))
             predictions = list(parser.pipe(sentences, progress=progress))
     result = fewparse.score(gold_trees, predictions, rules)
+    if result.failed:
+        log.warning(f"{result.failed:,} failed parses count as sentences without brackets")
     tests = {}
     if against:
         rival = fewparse.score(gold_trees, reader.locate(against), rules)
@@ -109,7 +121,7 @@ def score(
         print_table(["baseline", "unlabeled F1"], [(kind, row.f1) for kind, row in trivial.items()])
     if breakdown:
         _print_breakdown(result)
-    print(f"signature: {result.signature}")
+    print(f"signature: {visible(result.signature)}")
 
 
 def print_totals(result: Score) -> None:
@@ -119,8 +131,14 @@ def print_totals(result: Score) -> None:
     )
     print_table(
         [f"{len(result.lengths):,} sentences", "precision", "recall", "F1", "95% interval"],
-        [(name, m.precision, m.recall, m.f1, _range(m.interval)) for name, m in measures.items()],
+        [(name, m.precision, m.recall, m.f1, _range(m.interval)) for name, m in measures.items()]
+        + [(name, m.precision, m.recall, m.f1, "") for name, m in _predicted_layers(result)],
     )
+
+
+def _predicted_layers(result: Score) -> list[tuple[str, LayerScore]]:
+    """Rows of zeros for a parser that gives bare brackets would only be in the way."""
+    return [(name, layer) for name, layer in result.layers.items() if layer.predicted]
 
 
 def _print_tests(other: str, tests: dict[str, Difference], has_labels: bool) -> None:
@@ -140,6 +158,14 @@ def _print_breakdown(result: Score) -> None:
         print_table(
             ["label", "gold", "span recall", "predicted", "precision", "recall", "F1"][:columns],
             [(label, *asdict(row).values())[:columns] for label, row in result.by_label.items()],
+        )
+    for name, layer in _predicted_layers(result):
+        print_table(
+            [name, "gold", "predicted", "precision", "recall", "F1"],
+            [
+                (k, r.gold, r.predicted, r.precision, r.recall, r.f1)
+                for k, r in layer.by_kind.items()
+            ],
         )
     columns = 4 if result.has_labels else 3
     print_table(
@@ -178,6 +204,7 @@ def baseline(
     to: options.To = "ptb",
     output: options.Output = None,
     notation: options.Notation = None,
+    dialect: options.Dialect = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Write trivial trees, or the best binary ones, over the words of gold trees.
@@ -186,7 +213,7 @@ def baseline(
     """
     paths = find_files(files)
     refuse_overwriting(output, paths)
-    trees = TreeReader(notation, encoding).stream(paths)
+    trees = TreeReader(notation, encoding, dialect).stream(paths)
     made = fewparse.baseline(
         kind, trees, punctuation=not drop_punctuation, convention=convention, seed=seed
     )

@@ -1,9 +1,11 @@
-"""Commands that need only trees: convert, split, augment, ensemble and draw."""
+"""Commands that need only trees: check, convert, split, augment, ensemble and draw."""
 
 from __future__ import annotations
 
+import json
 import shutil
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -15,20 +17,44 @@ from fewparse._support.files import find_files, open_output, refuse_overwriting
 from fewparse.cli import options
 from fewparse.formats.reading import TreeReader
 from fewparse.formats.splitting import WSJ_SECTIONS
+from fewparse.formats.writing import KEEP_LAYERS, WHOLE
+from fewparse.trees.flattening import flattened
 from fewparse.trees.substitution import Method
+
+
+def check(
+    files: options.TreeFiles,
+    as_json: options.Json = False,
+    notation: options.Notation = None,
+    dialect: options.Dialect = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Show how each file is read, and what looks like a slip.
+
+    Example: fewparse check treebank/
+    """
+    reports = fewparse.check(files, notation=notation, dialect=dialect, encoding=encoding)
+    if as_json:
+        print(json.dumps([asdict(report) for report in reports], ensure_ascii=False, indent=2))
+    else:
+        print("\n\n".join(map(str, reports)))
+    if errors := [report.error for report in reports if report.error]:
+        more = f" ({len(errors) - 1:,} more files cannot be read)" if errors[1:] else ""
+        raise FewparseError(errors[0] + more)
 
 
 def convert(
     files: options.TreeFiles,
-    to: options.To = "ptb",
+    to: options.To = WHOLE,
     output: options.Output = None,
     notation: options.Notation = None,
+    dialect: options.Dialect = None,
     encoding: options.Encoding = "utf-8",
     keep_function_tags: Annotated[
-        bool, typer.Option("--keep-function-tags", help="Keep NP-SBJ as it is.")
+        bool, typer.Option("--keep-function-tags", help="Write the skeleton, but NP-SBJ for NP.")
     ] = False,
     keep_traces: Annotated[
-        bool, typer.Option("--keep-traces", help="Keep empty elements and their indices.")
+        bool, typer.Option("--keep-traces", help="Write the skeleton, with empty elements.")
     ] = False,
     drop_labels: Annotated[
         bool, typer.Option("--drop-labels", help="Leave plain brackets.")
@@ -48,7 +74,7 @@ def convert(
         typer.Option(help="The side on which --binarize branches. Default: right."),
     ] = None,
 ) -> None:
-    """Clean trees and write them in another notation.
+    """Write trees again: node for node, changed, or with --to in another notation.
 
     Example: fewparse convert treebank/ --to jsonl -o trees.jsonl
     """
@@ -56,10 +82,14 @@ def convert(
         raise FewparseError("--direction needs --binarize")
     paths = find_files(files)
     refuse_overwriting(output, paths)
+    is_flat = keep_function_tags or keep_traces or to not in KEEP_LAYERS
+    reader = TreeReader(notation, encoding, dialect, allow_partial=True, uses_skeleton=is_flat)
+    trees = reader.stream(paths)
+    if keep_function_tags or keep_traces:
+        trees = (flattened(tree, keep_function_tags, keep_traces) for tree in trees)
     trees = fewparse.convert(
-        TreeReader(notation, encoding, keep_function_tags, keep_traces, allow_partial=True).stream(
-            paths
-        ),
+        trees,
+        layers=not is_flat,
         punctuation=not drop_punctuation,
         labels=not drop_labels,
         unaries=not collapse_unaries,
@@ -92,14 +122,15 @@ def split(
         list[str] | None,
         typer.Option(metavar="NAME", help="One WSJ part: train, dev, test, 24, 02-21. Repeatable."),
     ] = None,
-    to: options.To = "ptb",
+    to: options.To = WHOLE,
     notation: options.Notation = None,
+    dialect: options.Dialect = None,
     encoding: options.Encoding = "utf-8",
     overwrite: options.Overwrite = False,
 ) -> None:
     """Divide trees into parts, each as NAME.trees and, words alone, as NAME.txt.
 
-    With no sizes the parts are 80%, 10% and 10%. Penn notation keeps the traces.
+    With no sizes the parts are 80%, 10% and 10%. Copies of a sentence stay in one part.
 
     Example: fewparse split treebank/ --train 55 --test 500 --seed 1 -o data
     """
@@ -112,6 +143,7 @@ def split(
         sections=[*(WSJ_SECTIONS if wsj else []), *(section or [])],
         to=to,
         notation=notation,
+        dialect=dialect,
         encoding=encoding,
         overwrite=overwrite,
     )
@@ -136,9 +168,10 @@ def augment(
         bool, typer.Option(help="Substitute into new trees too, as in the paper.")
     ] = True,
     seed: options.Seed = 0,
-    to: options.To = "ptb",
+    to: options.To = WHOLE,
     output: options.Output = None,
     notation: options.Notation = None,
+    dialect: options.Dialect = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Make more trees by subtree substitution.
@@ -147,7 +180,7 @@ def augment(
     """
     paths = find_files(files)
     refuse_overwriting(output, paths)
-    trees = TreeReader(notation, encoding).locate(paths)
+    trees = TreeReader(notation, encoding, dialect).locate(paths)
     pool = fewparse.augment(trees, size, method=method, max_length=max_length, grow=grow, seed=seed)
     fewparse.write_trees(pool, output, to=to)
 
@@ -159,6 +192,7 @@ def ensemble(
     to: options.To = "ptb",
     output: options.Output = None,
     notation: options.Notation = None,
+    dialect: options.Dialect = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Average several systems' trees into the binary trees that agree most with them.
@@ -167,7 +201,7 @@ def ensemble(
     """
     paths = find_files(systems)
     refuse_overwriting(output, paths)
-    reader = TreeReader(notation, encoding, only_if_ambiguous=True)
+    reader = TreeReader(notation, encoding, dialect, only_if_ambiguous=True)
     fewparse.write_trees(fewparse.ensemble([reader.locate(path) for path in paths]), output, to=to)
 
 
@@ -184,7 +218,11 @@ def draw(
     limit: Annotated[
         int | None, typer.Option("--limit", "-n", metavar="N", min=1, help="Draw only the first N.")
     ] = None,
+    skeleton: Annotated[
+        bool, typer.Option("--skeleton", help="Only the words, tags and phrases that are scored.")
+    ] = False,
     notation: options.Notation = None,
+    dialect: options.Dialect = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Draw trees in the terminal, as SVG or as a web page.
@@ -197,12 +235,21 @@ def draw(
     suffix = Path(output or "").suffix.lower()
     if suffix in (".png", ".jpg", ".jpeg", ".pdf"):
         raise FewparseError(f"draw cannot write {suffix}; write .svg or .html, and convert that")
-    gold_reader = TreeReader(notation, encoding, only_if_ambiguous=True)
+    gold_reader = TreeReader(notation, encoding, dialect, only_if_ambiguous=True)
+    reader = TreeReader(
+        notation,
+        encoding,
+        dialect,
+        allow_partial=True,
+        allow_failed=bool(gold),
+        uses_skeleton=skeleton,
+    )
     picture = fewparse.draw(
-        TreeReader(notation, encoding, allow_partial=True).locate(paths),
+        reader.locate(paths),
         gold=gold_reader.locate(gold_paths) if gold else None,
         to=to or suffixes.get(suffix, "terminal"),
         limit=limit,
+        skeleton=skeleton,
         width=shutil.get_terminal_size((120, 24)).columns,
         color=output is None and sys.stdout.isatty(),
     )

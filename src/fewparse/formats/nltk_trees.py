@@ -7,7 +7,9 @@ from typing import Any
 from fewparse._support.errors import FewparseError, MissingExtraError
 from fewparse._support.files import split_tokens
 from fewparse.formats.brackets.detection import detect_notation
+from fewparse.formats.brackets.files import BracketFile
 from fewparse.formats.brackets.records import Record
+from fewparse.trees.flattening import flattened
 from fewparse.trees.symbols import MISSING_LABEL, MISSING_TAG, PARTIAL, escape, unescape
 from fewparse.trees.tree import Tree
 
@@ -45,7 +47,9 @@ def from_nltk(root: Any) -> Tree:
         return Tree(())
     text = " ".join(parts)
     detected = detect_notation([Record(1, text)], "<nltk>", labeled=True)
-    return Tree.from_string(text, "no-tags" if has_bare_words else detected)
+    notation = "no-tags" if has_bare_words else detected
+    trees = BracketFile("<nltk>", notation).read([text], text)
+    return next((tree for _, tree in trees), Tree(()))
 
 
 def _token(value: object) -> str:
@@ -56,13 +60,14 @@ def _token(value: object) -> str:
 
 
 def to_nltk(tree: Tree) -> Any:
-    """The tree that NLTK would read from `str(tree)`, but for the escapes."""
+    """The skeleton under `TOP`, with its function tags, and with brackets in words unescaped."""
     try:
         import nltk
     except ImportError:
         raise MissingExtraError("to_nltk", "nltk") from None
     if tree.forbidden:
         raise FewparseError("an NLTK tree cannot hold forbidden spans")
+    tree = flattened(tree, function_tags=True, traces=False)
     stack = [nltk.Tree(PARTIAL if tree.partial else "TOP", [])]
     for position, opened, closed in tree.walk():
         for index in opened:

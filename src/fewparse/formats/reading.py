@@ -3,31 +3,29 @@
 from __future__ import annotations
 
 import io
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple, cast
 
-from fewparse._support.errors import AmbiguousNotationError, InputError, check_choice
-from fewparse._support.files import INVISIBLE, PathLike, find_files, read_lines, source_name
-from fewparse.formats.brackets.detection import detect_notation
-from fewparse.formats.brackets.reader import NOTATIONS, BracketReader
-from fewparse.formats.brackets.records import Record, split_records
+from fewparse._support.errors import InputError, check_choice
+from fewparse._support.files import PathLike, find_files, log, read_lines, source_name
+from fewparse.formats import export
+from fewparse.formats.brackets.files import BracketFile
+from fewparse.formats.foreign import refuse_foreign
 from fewparse.formats.jsonl import is_blank_or_comment, read_rows
 from fewparse.formats.nltk_trees import as_tree, is_nltk
-from fewparse.trees.cleaning import Cleaner, LeafStyle
-from fewparse.trees.symbols import PARTIAL
-from fewparse.trees.tree import Tree, in_preorder
+from fewparse.trees.crossing import count_raised
+from fewparse.trees.dialects import DialectSource, find_dialect
+from fewparse.trees.dialects.dialect import Dialect
+from fewparse.trees.flattening import flattened
+from fewparse.trees.markup import NOTATIONS
+from fewparse.trees.skeleton import clean
+from fewparse.trees.tree import Tree
 
-NOTATION_NAMES = (*NOTATIONS, "square", "jsonl")
-_CONVENTION_SAMPLE = 200
-_PARTIAL_START = re.compile(rf"[(\[]\s*{PARTIAL}[\s(\[]")
-# Those who write from right to left put direction marks there to keep the brackets in order.
-_MARKS_AT_BRACKETS = re.compile(
-    rf"(?<![^][()])[{INVISIBLE}]+|(?<![^ \t])[{INVISIBLE}]++(?![^ \t(\[])"
-)
-_JSON_ARRAY = re.compile(r'\[\s*\{\s*"')
+NOTATION_NAMES = (*NOTATIONS, "square")
+_HEAD_CHARACTERS = 20_000
 
 
 class Located(NamedTuple):
@@ -52,19 +50,26 @@ class TreeReader:
 
     notation: str | None = None
     encoding: str = "utf-8"
-    keep_function_tags: bool = False
-    keep_traces: bool = False
+    dialect: DialectSource | None = None
     only_if_ambiguous: bool = False
     """Use `notation` only for files whose own cannot be detected."""
     allow_partial: bool = False
     """Whatever does not ask for partial trees would take them for flat ones."""
+    allow_failed: bool = False
+    """Give a tree without words for `(())`, which is how other parsers give up."""
+    uses_skeleton: bool = True
+    """Say so if the skeletons differ from the trees, by having crossing branches raised."""
 
     def __post_init__(self) -> None:
         if self.notation is not None:
             check_choice("notation", self.notation, NOTATION_NAMES)
 
+    @cached_property
+    def _dialect(self) -> Dialect | None:
+        return None if self.dialect is None else find_dialect(self.dialect)
+
     def locate(self, sources: TreeSource, name: str = "<trees>") -> Iterator[Located]:
-        """Stream trees with their places. `Tree` objects pass through, counted under `name`."""
+        """Stream trees with their places. `Tree` objects are counted under `name`."""
         for located in self._locate(sources, name):
             if located.tree.partial and not self.allow_partial:
                 problem = "this tree is partial, and here only complete trees will do"
@@ -76,9 +81,9 @@ class TreeReader:
         items = sources if isinstance(sources, Iterable) and not is_one else [sources]
         for number, item in enumerate(items, 1):
             if isinstance(item, Located):
-                yield item
+                yield item if item.tree.markup else item._replace(tree=clean(item.tree))
             elif isinstance(item, Tree) or is_nltk(item):
-                if tree := as_tree(item):
+                if tree := clean(as_tree(item)):
                     yield Located(tree, name, number)
             else:
                 for path in find_files(cast(PathLike, item)):
@@ -90,104 +95,65 @@ class TreeReader:
 
     def from_lines(self, lines: Iterable[str], source: str) -> Iterator[Located]:
         """Read one file's lines. Records without words, such as a lone `CODE`, are not trees."""
-        lines = iter(lines)
-        leading = []
+        lines, leading, size = iter(lines), [], 0
+        first = ""
         for line in lines:
             leading.append(line)
-            if not is_blank_or_comment(line):
+            first = first or ("" if is_blank_or_comment(line) else line.lstrip())
+            if first and (size := size + len(line)) > _HEAD_CHARACTERS:
                 break
-        starts_like_json = bool(leading) and leading[-1].lstrip().startswith("{")
-        is_json = starts_like_json or (self.notation == "jsonl" and not self.only_if_ambiguous)
-        read = self._read_rows if is_json else self._read_brackets
-        for number, tree in read(chain(leading, lines), source):
-            if tree.words:
+        head, lines = "\n".join(leading), chain(leading, lines)
+        named = None if self.only_if_ambiguous else self.notation
+        if first.startswith("{") or named == "jsonl":
+            trees = read_rows(lines, source)
+        elif named == "export" or (first[:1] not in ("(", "[") and export.START.search(head)):
+            trees = export.read_export(lines, source)
+        else:
+            if not first.startswith(("(", "[")):
+                refuse_foreign(head, source)
+            options = self.notation, self._dialect, self.only_if_ambiguous, self.allow_failed
+            trees = BracketFile(source, *options).read(lines, head)
+        number = raised = 0
+        for number, tree in trees:
+            raised += count_raised(tree) if self.uses_skeleton else 0
+            if tree.words or (self.allow_failed and tree.markup is None):
                 yield Located(tree, source, number)
-
-    def _cleaner(self, style: LeafStyle) -> Cleaner:
-        return Cleaner(
-            style, keep_function_tags=self.keep_function_tags, keep_traces=self.keep_traces
-        )
-
-    def _read_rows(self, lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:
-        cleaner = self._cleaner(LeafStyle())
-        return ((number, cleaner.of_tree(tree)) for number, tree in read_rows(lines, source))
-
-    def _choose_notation(self, records: list[Record], source: str) -> str:
-        if _JSON_ARRAY.match(records[0].text):
+        if raised:
+            log.warning(
+                f"{source}: the skeleton raises the crossing branches of {raised:,} phrases"
+            )
+        if not number and head.strip():
+            problem = "this file has no trees in it, but only comments, markup or notes"
             raise InputError(
-                source, records[0].line, "this is a JSON array; write one object on each line"
+                source, next(n for n, s in enumerate(leading, 1) if s.strip()), problem
             )
-        name = self.notation
-        if name is None or self.only_if_ambiguous:
-            try:
-                return detect_notation(records, source)
-            except AmbiguousNotationError:
-                if name is None or name == "jsonl":
-                    raise
-        expected = "[" if name.startswith("square") else "("
-        if records[0].text[0] != expected:
-            problem = f"--notation {name} expects trees that start with {expected!r}"
-            raise InputError(source, records[0].line, problem)
-        return detect_notation(records, source, labeled=True) if name == "square" else name
-
-    def _read_brackets(self, lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:
-        plain_lines = (
-            line if line.isascii() else _MARKS_AT_BRACKETS.sub("", line) for line in lines
-        )
-        records = list(split_records(plain_lines, source))
-        if not records:
-            return
-        # Partial trees are often typed without tags into a file whose other trees have them.
-        partial = [record for record in records if _PARTIAL_START.match(record.text)]
-        complete = [r for r in records if not _PARTIAL_START.match(r.text)] if partial else records
-        name = self._choose_notation(complete or partial, source)
-        readers = [BracketReader(NOTATIONS[name], source)] * 2
-        if partial and NOTATIONS[name].first == "word":
-            problem = (
-                f"{PARTIAL} could be a word here. Give partial trees labels, or use JSON Lines"
-            )
-            raise InputError(source, partial[0].line, problem)
-        if partial and complete:
-            readers[1] = BracketReader(
-                NOTATIONS[detect_notation(partial, source, labeled=True)], source
-            )
-        marked = {record.line for record in partial}
-        written = (
-            (record.line, tree)
-            for record in records
-            for tree in readers[record.line in marked].read(record)
-        )
-        if NOTATIONS[name].first == "word":
-            yield from (
-                (number, Tree(tuple(raw.words), in_preorder(raw.brackets)))
-                for number, raw in written
-            )
-            return
-        sample = list(islice(written, _CONVENTION_SAMPLE))
-        clean = self._cleaner(LeafStyle.of([tree for line, tree in sample if line not in marked]))
-        plain = self._cleaner(LeafStyle())
-        for number, tree in chain(sample, written):
-            yield number, clean(tree) if tree.tags else plain(tree)
 
 
 def read_trees(
     sources: TreeSource,
     *,
     notation: str | None = None,
+    dialect: DialectSource | None = None,
     encoding: str = "utf-8",
     keep_function_tags: bool = False,
     keep_traces: bool = False,
 ) -> list[Tree]:
-    """Read and clean the trees in files, folders or globs.
+    """Read the trees in files, folders or globs, with all that they hold.
 
-    Each file's notation is detected unless `notation` names it. A malformed or ambiguous file
-    raises `InputError` with its name and line.
+    Each file's notation and dialect are detected unless they are named. A malformed or ambiguous
+    file raises `InputError` with its name and line. The `keep_` options give plain trees instead,
+    with the function tags in the labels of `spans`, and the empty elements among `words`.
     """
-    reader = TreeReader(notation, encoding, keep_function_tags, keep_traces, allow_partial=True)
-    return list(reader.stream(sources))
+    trees = TreeReader(notation, encoding, dialect, allow_partial=True).stream(sources)
+    if keep_function_tags or keep_traces:
+        return [flattened(tree, keep_function_tags, keep_traces) for tree in trees]
+    return list(trees)
 
 
-def parse_trees(text: str, *, notation: str | None = None) -> Iterator[Tree]:
-    """Read and clean the trees in a string."""
+def parse_trees(
+    text: str, *, notation: str | None = None, dialect: DialectSource | None = None
+) -> Iterator[Tree]:
+    """Read the trees in a string."""
     lines = (line.removesuffix("\n") for line in io.StringIO(text, newline=None))
-    return (located.tree for located in TreeReader(notation).from_lines(lines, "<string>"))
+    reader = TreeReader(notation, dialect=dialect)
+    return (located.tree for located in reader.from_lines(lines, "<string>"))

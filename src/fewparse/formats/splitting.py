@@ -5,14 +5,18 @@ from __future__ import annotations
 import random
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import TypeVar
 
 from fewparse._support.errors import FewparseError
-from fewparse._support.files import PathLike, find_files, refuse_overwriting
+from fewparse._support.files import PathLike, find_files, open_output, refuse_overwriting
 from fewparse.formats.reading import TreeReader
-from fewparse.formats.writing import write_trees
-from fewparse.trees.cleaning import without_traces
+from fewparse.formats.writing import KEEP_LAYERS, WHOLE, write_into
+from fewparse.trees.dialects import DialectSource
+from fewparse.trees.flattening import flattened
+from fewparse.trees.tree import Tree
 
 Item = TypeVar("Item")
 
@@ -30,7 +34,8 @@ def split(
 ) -> dict[str, list[Item]]:
     """Take parts of the given sizes from the front, after shuffling if there is a `seed`.
 
-    A size below 1 is a share of all trees. What is left over goes to the part `rest`.
+    A size below 1 is a share of all trees. What is left over goes to the part `rest`. Trees with
+    the same words go to one part, which may then be a little larger or smaller than its size.
 
     >>> split("abcde", {"train": 2, "dev": 0.2})
     {'train': ['a', 'b'], 'dev': ['c'], 'rest': ['d', 'e']}
@@ -40,16 +45,36 @@ def split(
         random.Random(seed).shuffle(order)
     if any(not 0 <= size < 1e18 or (size > 1 and size % 1) for size in sizes.values()):
         raise FewparseError("a size is a whole number of trees, or a share between 0 and 1")
-    parts, taken = {}, 0.0
-    for name, size in sizes.items():
-        # Rounding the running total lets shares that add up to one cover every tree once.
-        start, taken = round(taken), taken + (size * len(order) if size < 1 else size)
-        parts[name] = order[start : round(taken)]
-    if round(taken) > len(order):
-        raise FewparseError(f"the parts need {round(taken)} trees, but there are only {len(order)}")
-    if left := order[round(taken) :]:
-        parts[rest] = parts.get(rest, []) + left
-    return parts
+    # Rounding the running total lets shares that add up to one cover every tree once.
+    totals = accumulate((s * len(order) if s < 1 else s for s in sizes.values()), initial=0.0)
+    ends = list(map(round, totals))
+    if ends[-1] > len(order):
+        raise FewparseError(f"the parts need {ends[-1]} trees, but there are only {len(order)}")
+    copies: dict[object, list[int]] = {}
+    for index, tree in enumerate(order):
+        copies.setdefault(tree.words if isinstance(tree, Tree) else index, []).append(index)
+    groups, parts = list(copies.values()), {}
+    for name, (start, end) in zip(sizes, pairwise(ends), strict=True):
+        parts[name], groups = _take(
+            groups, len(order) if end == len(order) > start else end - start
+        )
+        if end > start and not parts[name]:
+            raise FewparseError(f"too few different sentences are left for the part {name!r}")
+    if groups:
+        parts[rest] = [*parts.get(rest, []), *chain(*groups)]
+    return {name: [order[index] for index in sorted(part)] for name, part in parts.items()}
+
+
+def _take(groups: list[list[int]], size: int) -> tuple[list[int], list[list[int]]]:
+    """Up to `size` items in whole groups, or else the first group; and the other groups."""
+    taken: list[int] = []
+    left = []
+    for group in groups:
+        if len(taken) + len(group) <= size:
+            taken += group
+        else:
+            left.append(group)
+    return (left[0], left[1:]) if size and left and not taken else (taken, left)
 
 
 def split_files(
@@ -59,8 +84,9 @@ def split_files(
     *,
     seed: int | None = None,
     sections: Sequence[str] = (),
-    to: str = "ptb",
+    to: str = WHOLE,
     notation: str | None = None,
+    dialect: DialectSource | None = None,
     encoding: str = "utf-8",
     overwrite: bool = False,
 ) -> dict[str, int]:
@@ -70,7 +96,7 @@ def split_files(
     """
     paths, folder = find_files(files), Path(output)
     reader = TreeReader(
-        notation, encoding, keep_function_tags=True, keep_traces=True, allow_partial=True
+        notation, encoding, dialect, allow_partial=True, uses_skeleton=to not in KEEP_LAYERS
     )
     if sections and (sizes or seed is not None):
         raise FewparseError("WSJ sections take no sizes or seed; split a section in a second step")
@@ -94,14 +120,21 @@ def split_files(
         refuse_overwriting(target, paths)
         if target.exists() and not overwrite:
             raise FewparseError(f"{target} exists; choose another folder, or pass --overwrite")
-    for name, trees in parts.items():
-        # Only Penn notation tells a trace from a word.
-        plain = [without_traces(tree) for tree in trees]
-        write_trees(
-            trees if to in ("ptb", "penn", "indented") else plain, folder / f"{name}.trees", to=to
-        )
-        write_trees(plain, folder / f"{name}.txt", to="text")
+    _write_parts(parts, folder, to)
     return {name: len(trees) for name, trees in parts.items()}
+
+
+def _write_parts(parts: Mapping[str, list[Tree]], folder: Path, to: str) -> None:
+    """No file is replaced until all are written, so that old and new parts never mix."""
+    # Only Penn notation tells a trace from a word.
+    with_traces = to in ("ptb", "penn", "indented")
+    with ExitStack() as files:
+        for name, trees in parts.items():
+            shown = trees if to in KEEP_LAYERS else [flattened(t, True, with_traces) for t in trees]
+            for suffix, content, notation in (("trees", shown, to), ("txt", trees, "text")):
+                file = files.enter_context(open_output(folder / f"{name}.{suffix}"))
+                write_into(file, content, notation)
+                file.flush()
 
 
 def wsj_files(files: Sequence[PathLike], sections: Sequence[int]) -> list[PathLike]:

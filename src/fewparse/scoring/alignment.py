@@ -9,6 +9,8 @@ from itertools import compress
 from fewparse._support.errors import InputError
 from fewparse.formats.reading import Located
 from fewparse.scoring.conventions import CONVENTIONS, NON_WORD_TAGS
+from fewparse.trees.layers import dressed, layers_of
+from fewparse.trees.markup import OUTSIDE, Insert
 from fewparse.trees.symbols import SQUARE, is_punctuation, unescape
 from fewparse.trees.tree import Span, Tree
 
@@ -16,14 +18,17 @@ from fewparse.trees.tree import Span, Tree
 def align(gold: Iterable[Located], predicted: Iterable[Located]) -> Iterator[tuple[Tree, Tree]]:
     """Yield each gold tree with its prediction, the latter spread over the gold words.
 
-    Any difference but missing punctuation raises `InputError`: no sentence is ever skipped.
+    A prediction without words is a failed parse, and stays so. Any other difference but missing
+    punctuation raises `InputError`: no sentence is ever skipped.
     """
     predictions = iter(predicted)
     candidate = next(predictions, None)
     number = 0
     for number, located in enumerate(gold, 1):
         tree = located.tree
-        spread = None if candidate is None else _over_gold_words(tree, candidate.tree)
+        spread = candidate and candidate.tree
+        if spread:
+            spread = _over_gold_words(tree, spread)
         if spread is not None:
             yield tree, spread
             candidate = next(predictions, None)
@@ -46,7 +51,7 @@ def _plain(words: Iterable[str]) -> list[str]:
     """Words without the marks that only some copies of a treebank have."""
     spelled = (unescape(unescape(word), SQUARE) for word in words)
     braces = {"-LCB-": "{", "-RCB-": "}"}
-    return [braces.get(w) or (w.strip("$") if any(map(str.isalpha, w)) else w) for w in spelled]
+    return [braces.get(w) or (w.strip("$@") if any(map(str.isalpha, w)) else w) for w in spelled]
 
 
 def _can_be_left_out(gold: Tree) -> list[bool]:
@@ -66,7 +71,15 @@ def _over_gold_words(gold: Tree, predicted: Tree) -> Tree | None:
     spans = tuple(
         Span(positions[s], positions[e - 1] + 1, label) for s, e, label in predicted.spans
     )
-    return Tree(gold.words, spans, None, predicted.probabilities)
+    tree = Tree(gold.words, spans, None, predicted.probabilities)
+    if predicted.markup is None:
+        return tree
+    layers, ends = layers_of(predicted), [0, *(position + 1 for position in positions)]
+    inserts = []
+    for position, parent, subtree in layers.inserts:
+        is_first = parent != OUTSIDE and predicted.spans[parent].start == position
+        inserts.append(Insert(spans[parent].start if is_first else ends[position], parent, subtree))
+    return dressed(tree, layers._replace(leaves=None, inserts=inserts), predicted.markup)
 
 
 def _positions(gold: Tree, words: list[str]) -> list[int] | None:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from fewparse._support.errors import check_choice
 from fewparse.formats.nltk_trees import as_tree
-from fewparse.scoring.conventions import Convention, find_convention
+from fewparse.scoring.conventions import Convention, find_convention, fitted
+from fewparse.trees.skeleton import clean
 from fewparse.trees.transforms import binarize, chains, keep_words
 from fewparse.trees.tree import Span, Tree
 
@@ -34,8 +35,8 @@ def baseline(
     `punctuation`, covers only the words that `convention` scores.
     """
     check_choice("baseline", kind, BASELINES)
-    rules, rng = find_convention(convention), random.Random(seed)
-    for tree in map(as_tree, trees):
+    rng, cleaned = random.Random(seed), map(clean, map(as_tree, trees))
+    for tree, rules in fitted(find_convention(convention), cleaned, lambda tree: tree):
         if kind == "best-binary" or not punctuation:
             tree = keep_words(tree, rules.kept_words(tree))
         if len(tree) == 1:

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from itertools import repeat
+from typing import Literal, TypeVar
 
 from fewparse._support.errors import check_choice
-from fewparse.trees.symbols import PUNCTUATION_TAGS, content_mask
+from fewparse._support.files import split_tokens
+from fewparse.trees.punctuation import PunctuationFinder, content_mask
+from fewparse.trees.symbols import PUNCTUATION_TAGS
 from fewparse.trees.tree import Bracket, Tree
+
+Item = TypeVar("Item")
 
 _COLLINS_TAGS = frozenset({",", ":", "``", "''", "."})
 # The grammar induction scripts keep only the Penn Treebank's 36 word tags. Listing what goes
@@ -28,6 +34,13 @@ class Convention:
     fewest_words: int = 1
     """Sentences with fewer words after deletion have no part in the average."""
     equal_labels: tuple[tuple[str, str], ...] = (("ADVP", "PRT"),)
+    finds_punctuation: bool = True
+    """Whether the gold trees' own punctuation tags are deleted too."""
+
+    def deleting(self, found: frozenset[str]) -> Convention:
+        """This convention for gold trees whose punctuation has the tags `found`."""
+        is_same = not self.finds_punctuation or found <= self.deleted_tags
+        return self if is_same else replace(self, deleted_tags=self.deleted_tags | found)
 
     def kept_words(self, gold: Tree) -> list[bool]:
         """Which words count. The gold tags decide, or the spelling if there are none."""
@@ -66,7 +79,7 @@ CONVENTIONS = {
     convention.name: convention
     for convention in [
         Convention("default", PUNCTUATION_TAGS),
-        Convention("collins", _COLLINS_TAGS),
+        Convention("collins", _COLLINS_TAGS, finds_punctuation=False),
         _SHEN,
         _KIM,
         replace(_KIM, name="kim-corpus", average="corpus"),
@@ -76,9 +89,22 @@ CONVENTIONS = {
 }
 
 
-def find_convention(convention: str | Convention) -> Convention:
-    """Look a convention up by name."""
-    if isinstance(convention, Convention):
+def find_convention(
+    convention: str | Convention, punctuation: Iterable[str] | None = None
+) -> Convention:
+    """Look a convention up by name. With `punctuation`, it deletes those tags and no others."""
+    if not isinstance(convention, Convention):
+        check_choice("convention", convention, CONVENTIONS)
+        convention = CONVENTIONS[convention]
+    if punctuation is None:
         return convention
-    check_choice("convention", convention, CONVENTIONS)
-    return CONVENTIONS[convention]
+    tags = split_tokens(punctuation) if isinstance(punctuation, str) else punctuation
+    return replace(convention, deleted_tags=frozenset(tags), finds_punctuation=False)
+
+
+def fitted(
+    convention: Convention, items: Iterable[Item], gold_of: Callable[[Item], Tree]
+) -> Iterator[tuple[Item, Convention]]:
+    """Each item of a stream, and the convention with the punctuation tags of its gold trees."""
+    for block, found in PunctuationFinder().along(items, gold_of):
+        yield from zip(block, repeat(convention.deleting(found)))

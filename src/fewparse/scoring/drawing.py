@@ -28,22 +28,28 @@ def draw(
     limit: int | None = None,
     width: int = 100,
     color: bool = False,
+    skeleton: bool = False,
 ) -> str:
     """Draw at most `limit` trees for the `terminal`, as `svg` or as `html`.
 
     With `gold`, each tree follows its gold tree, differences are marked, and the worst come first.
+    `skeleton` leaves out function tags, empty elements, lemmas and notes.
     """
     check_choice("format", to, PICTURE_FORMATS)
-    reader = TreeReader(allow_partial=gold is None)
+    reader = TreeReader(
+        allow_partial=gold is None, allow_failed=gold is not None, uses_skeleton=False
+    )
     groups: Iterable[Sequence[Figure]]
     if gold is None:
         numbered = enumerate(reader.stream(trees), 1)
         groups = (
-            [Figure(tree, f"Sentence {number}" * (to == "html"))] for number, tree in numbered
+            [Figure(tree, f"Sentence {number}" if to == "html" else "")]
+            for number, tree in numbered
         )
     else:
-        groups = worst_first(align(reader.locate(gold, "<gold>"), reader.locate(trees)))
-    groups = islice(groups, limit)
+        pairs = align(TreeReader().locate(gold, "<gold>"), reader.locate(trees))
+        groups = worst_first(pairs, layers=not skeleton)
+    groups = ([f if skeleton else f.whole() for f in group] for group in islice(groups, limit))
     if to == "html":
         return "\n".join(page(groups, with_legend=gold is not None))
     figures = (figure for group in groups for figure in group)

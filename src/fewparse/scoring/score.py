@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,9 @@ from fewparse._support.errors import FewparseError
 from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.scoring import statistics
 from fewparse.scoring.alignment import align
-from fewparse.scoring.conventions import Convention, find_convention
+from fewparse.scoring.conventions import Convention, find_convention, fitted
 from fewparse.scoring.labels import LabelScore, LabelTally
+from fewparse.scoring.layers import LayerScore, LayerTally
 from fewparse.scoring.matching import equivalents, match
 from fewparse.scoring.statistics import Counts, Difference, Measure
 from fewparse.trees.transforms import spans_over_kept
@@ -50,6 +52,10 @@ class Score:
     by_label: dict[str, LabelScore]
     has_labels: bool
     """Whether both sides have labels, without which the labelled score says nothing."""
+    layers: dict[str, LayerScore]
+    """`functions`, `empties` and `antecedents`, as far as the gold trees have them."""
+    failed: int
+    """How many predictions were failed parses, which count as sentences without brackets."""
 
     @cached_property
     def labeled(self) -> Measure:
@@ -96,7 +102,9 @@ class Score:
         return {
             "labeled": asdict(self.labeled),
             "unlabeled": asdict(self.unlabeled),
+            **{name: asdict(layer) for name, layer in self.layers.items()},
             "signature": self.signature,
+            "failed": self.failed,
             "sentences": len(self.lengths),
             "has_labels": self.has_labels,
             "by_label": {label: asdict(row) for label, row in self.by_label.items()},
@@ -111,28 +119,33 @@ class Score:
 
 
 def score(
-    gold: TreeSource, predicted: TreeSource, convention: str | Convention = "default"
+    gold: TreeSource,
+    predicted: TreeSource,
+    convention: str | Convention = "default",
+    *,
+    punctuation: Iterable[str] | None = None,
 ) -> Score:
     """Score trees, or files of trees, in the same order.
 
     Predictions need no tags and may lack punctuation. Other differences in the words raise.
+    `punctuation` names the gold tags whose words are not scored, if they are not to be found.
     """
-    reader = TreeReader()
-    pairs = align(reader.locate(gold, "<gold>"), reader.locate(predicted, "<predicted>"))
-    return score_pairs(pairs, convention)
+    predictions = TreeReader(allow_failed=True).locate(predicted, "<predicted>")
+    pairs = align(TreeReader().locate(gold, "<gold>"), predictions)
+    return score_pairs(pairs, find_convention(convention, punctuation))
 
 
 def score_pairs(
     pairs: Iterable[tuple[Tree, Tree]], convention: str | Convention = "default"
 ) -> Score:
     """Score a stream of (gold, predicted) trees over the same words."""
-    rules = find_convention(convention)
+    rules = named = find_convention(convention)
     equal = equivalents(rules.equal_labels)
     rows = array("q")
     tally = LabelTally(rules.equal_labels)
-    seen = False
-    for gold_tree, predicted_tree in pairs:
-        seen = True
+    layers, seen, failed = LayerTally(), False, 0
+    for (gold_tree, predicted_tree), rules in fitted(named, pairs, itemgetter(0)):
+        seen, failed = True, failed + (not predicted_tree.words)
         keep = rules.kept_words(gold_tree)
         length = sum(keep)
         if length < rules.fewest_words:
@@ -153,10 +166,13 @@ def score_pairs(
             gold, predicted = list(dict.fromkeys(gold)), list(dict.fromkeys(predicted))
             _, found = match(gold, predicted, equal)
         tally.add(gold, predicted, found)
+        layers.add(gold_tree, predicted_tree, keep)
     if not seen:
         raise FewparseError("there are no gold trees to score against")
     table = np.array(rows, np.int64).reshape(-1, 7)
-    return Score(rules, table[:, :3], table[:, 3:6], table[:, 6], *tally.table())
+    return Score(
+        rules, table[:, :3], table[:, 3:6], table[:, 6], *tally.table(), layers.scores(), failed
+    )
 
 
 def _merged_counts(

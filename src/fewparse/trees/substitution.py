@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import random
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from operator import itemgetter
 from typing import Literal
 
 from fewparse._support.errors import FewparseError
-from fewparse.formats.reading import TreeReader, TreeSource
+from fewparse.trees.indices import indices_in, renumbered, without_lone_indices
+from fewparse.trees.layers import dressed, layers_of, leaves_of, style_of
+from fewparse.trees.markup import OUTSIDE, Insert, Layers, Markup
 from fewparse.trees.tree import Tree, make_span
 
 Method = Literal["same-label", "any-label"]
@@ -40,7 +44,60 @@ def substitute(host: Tree, target: int, donor: Tree, source: int) -> Tree:
         return outer[:start] + inner[donor_start:donor_end] + outer[end:]
 
     tags = splice(host.tags, donor.tags) if host.tags and donor.tags else None
-    return Tree(splice(host.words, donor.words), tuple(spans), tags)
+    tree = Tree(splice(host.words, donor.words), tuple(spans), tags)
+    if host.markup is None and donor.markup is None:
+        return tree
+    like = host.markup or Markup()
+    layers = _spliced_layers(host, target, donor, source, spelled=tags is not None)
+    return dressed(tree, layers, Markup(like.style, indented=like.indented))
+
+
+def _spliced_layers(host: Tree, target: int, donor: Tree, source: int, *, spelled: bool) -> Layers:
+    """The new phrase has the role of the old one: its function tags and its index.
+
+    The host's ID and other notes outside its phrases are not true of the new sentence.
+    """
+    dialect, outer, inner = style_of(host).dialect, layers_of(host), layers_of(donor)
+    (start, end, _), (first, last, category) = host.spans[target], donor.spans[source]
+    cut, taken = _descendants(host, target), _descendants(donor, source)
+    host_labels = outer.labels or [span.label for span in host.spans]
+    donor_labels = inner.labels or [span.label for span in donor.spans]
+    role = host_labels[target]
+    if dialect.category(role) != category:
+        role = category and dialect.write_label(dialect.label(role)._replace(category=category))
+    # Leaves and empty elements of another dialect would be misread.
+    fits = style_of(donor) == style_of(host)
+    graft = Layers(
+        labels=donor_labels[source + 1 : taken.stop],
+        leaves=leaves_of(donor)[first:last] if fits and inner.leaves and outer.leaves else None,
+        inserts=[
+            Insert(position + start - first, parent + target - source, subtree)
+            for position, parent, subtree in (inner.inserts if fits else ())
+            if parent in taken
+        ],
+    )
+    if any(True for _ in indices_in(graft, dialect)):
+        highest = max((number for number, _ in indices_in(outer, dialect)), default=0)
+        graft = renumbered(graft, dialect, highest.__add__)
+    growth, added = (last - first) - (end - start), len(taken) - len(cut)
+    kept = [
+        Insert(position + growth * (position >= end), parent + added * (parent > target), subtree)
+        for position, parent, subtree in outer.inserts
+        if parent not in cut and parent != OUTSIDE
+    ]
+    around = outer.leaves or ()
+    layers = Layers(
+        outer.wrappers,
+        [*host_labels[:target], role, *(graft.labels or ()), *host_labels[cut.stop :]],
+        [*around[:start], *graft.leaves, *around[end:]] if graft.leaves and spelled else None,
+        sorted([*kept, *graft.inserts], key=lambda insert: insert.position),
+    )
+    return without_lone_indices(layers, dialect)
+
+
+def _descendants(tree: Tree, index: int) -> range:
+    """A span and those below it."""
+    return range(index, bisect_left(tree.spans, tree.spans[index].end, index, key=itemgetter(0)))
 
 
 def substitutions(
@@ -55,7 +112,11 @@ def substitutions(
 
     Donors are phrases of `trees`. With `grow`, each new tree can be a host in turn.
     """
-    hosts = [tree for tree in trees if tree.spans and not tree.partial]
+    hosts = [
+        dressed(tree, layers_of(tree), tree.markup) if tree.markup else tree
+        for tree in trees
+        if tree.spans and not tree.partial
+    ]
     donors = defaultdict(list)
     for tree in hosts:
         for index, span in enumerate(tree.spans):
@@ -76,7 +137,7 @@ def substitutions(
 
 
 def augment(
-    trees: TreeSource,
+    originals: Sequence[Tree],
     size: int = 10_000,
     *,
     method: Method = "same-label",
@@ -88,7 +149,6 @@ def augment(
 
     `any-label` is the paper's method; `same-label` swaps only phrases of one category.
     """
-    originals = list(TreeReader().stream(trees))
     if size < len(originals):
         raise FewparseError(f"the size {size} is less than the {len(originals)} trees given")
     made = substitutions(

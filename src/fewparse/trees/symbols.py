@@ -1,15 +1,14 @@
-"""Symbols with a fixed meaning in treebanks: escapes, placeholders and punctuation."""
+"""Symbols with a fixed meaning in treebanks: wrappers, placeholders and escapes."""
 
 from __future__ import annotations
 
 import unicodedata
 from functools import lru_cache
 
-from fewparse.trees.tree import Tree
-
 WRAPPERS = frozenset({"", "TOP", "ROOT", "VROOT", "S1"})
 PARTIAL = "PARTIAL"
 """The wrapper of a tree in which only some phrases are marked."""
+EMPTY_ELEMENT = "-NONE-"
 
 # Penn notation has no way to leave out a tag or a label.
 MISSING_TAG = "XX"
@@ -39,17 +38,3 @@ def unescape(word: str, brackets: str = ROUND) -> str:
 def is_punctuation(word: str) -> bool:
     """Whether a word is made only of punctuation marks. Penn's backquotes count."""
     return all(mark == "`" or unicodedata.category(mark)[0] == "P" for mark in unescape(word))
-
-
-def content_mask(tree: Tree, deleted: frozenset[str] = PUNCTUATION_TAGS) -> list[bool]:
-    """Which words have none of the `deleted` tags and, if untagged, are not punctuation.
-
-    Next to tagged punctuation, the placeholder is a treebank's own tag, as in OntoNotes.
-    """
-    tags = tree.tags or (MISSING_TAG,) * len(tree)
-    if MISSING_TAG not in tags or not PUNCTUATION_TAGS.isdisjoint(tags):
-        return [tag not in deleted for tag in tags]
-    return [
-        not is_punctuation(word) if tag == MISSING_TAG else tag not in deleted
-        for word, tag in zip(tree.words, tags, strict=True)
-    ]

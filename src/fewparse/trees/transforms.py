@@ -1,15 +1,13 @@
-"""Changes to a tree's shape. Each returns a new tree."""
+"""Changes to a skeleton's shape. Each returns a new one, to which `carry` can move the layers."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, compress, groupby
 from typing import Literal
 
 from fewparse._support.errors import FewparseError
-from fewparse.formats.nltk_trees import as_tree
-from fewparse.trees.symbols import content_mask
 from fewparse.trees.tree import Bracket, Span, Tree, in_preorder, make_span
 
 CHAIN_SEPARATOR = "+"
@@ -49,11 +47,6 @@ def keep_words(tree: Tree, keep: Sequence[bool]) -> Tree:
     )
 
 
-def drop_punctuation(tree: Tree) -> Tree:
-    """Delete the words that the default score ignores."""
-    return keep_words(tree, content_mask(tree))
-
-
 def chains(tree: Tree) -> dict[tuple[int, int], tuple[str, ...]]:
     """The labels over each `(start, end)`, outermost first."""
     return {
@@ -90,7 +83,9 @@ def binarize(tree: Tree, direction: Literal["left", "right"] = "right") -> Tree:
         raise FewparseError("a partial tree cannot be binarised, since it leaves phrases open")
     added: list[Span] = []
     # Each open phrase, with the positions at which its children start.
-    stack: list[tuple[Span, list[int]]] = [(Span(0, len(tree), "TOP" * tree.is_labeled), [])]
+    stack: list[tuple[Span, list[int]]] = [
+        (Span(0, len(tree), "TOP" if tree.is_labeled else ""), [])
+    ]
 
     def close() -> None:
         (start, end, label), child_starts = stack.pop()
@@ -109,19 +104,3 @@ def binarize(tree: Tree, direction: Literal["left", "right"] = "right") -> Tree:
             close()
     close()
     return replace(tree, spans=in_preorder([*tree.spans, *added]), probabilities=None)
-
-
-def convert(
-    trees: Iterable[Tree],
-    *,
-    punctuation: bool = True,
-    labels: bool = True,
-    unaries: bool = True,
-    binary: Literal["left", "right"] | None = None,
-) -> Iterator[Tree]:
-    """Drop punctuation, collapse unary chains, binarise and drop labels, as asked and in that order."""
-    for tree in map(as_tree, trees):
-        tree = tree if punctuation else drop_punctuation(tree)
-        tree = tree if unaries else collapse_unaries(tree)
-        tree = tree if binary is None else binarize(tree, binary)
-        yield tree if labels else drop_labels(tree)

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import split_tokens
+from fewparse.trees.dialects import DialectSource
+from fewparse.trees.markup import Bracket as Bracket
+from fewparse.trees.markup import Markup
+
+if TYPE_CHECKING:
+    from fewparse.trees.empties import Empty
 
 
 class Span(NamedTuple):
@@ -19,9 +25,6 @@ class Span(NamedTuple):
     label: str = ""
 
 
-Bracket = tuple[int, int, str]
-"""A span as a plain tuple, which is several times cheaper to make."""
-
 # Skips the named tuple's Python-level constructor, which would dominate reading time.
 make_span = functools.partial(tuple.__new__, Span)
 
@@ -29,6 +32,21 @@ make_span = functools.partial(tuple.__new__, Span)
 def in_preorder(spans: Iterable[Bracket]) -> tuple[Span, ...]:
     """Sort spans as a `Tree` holds them. Those over the same words keep their order."""
     return tuple(map(make_span, sorted(spans, key=lambda span: (span[0], -span[1]))))
+
+
+def walk(length: int, spans: Sequence[Bracket]) -> Iterator[tuple[int, range, int]]:
+    """For each leaf: its position, the indices of spans that open there, and how many close."""
+    open_ends: list[int] = []
+    following = 0
+    for position in range(length):
+        first = following
+        while following < len(spans) and spans[following][0] == position:
+            open_ends.append(spans[following][1])
+            following += 1
+        depth = len(open_ends)
+        while open_ends and open_ends[-1] == position + 1:
+            open_ends.pop()
+        yield position, range(first, following), depth - len(open_ends)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -41,6 +59,10 @@ class Tree:
 
     A `partial` tree says only that its `spans` are phrases and that the `forbidden` ones are not.
 
+    These fields are the skeleton, which `==` compares and `str` shows. `markup` holds all else that
+    a file or a parser gave; `format_tree` writes it, and `functions`, `empties`, `lemmas` and `id`
+    read it. A copy by `dataclasses.replace` has none, since it might no longer fit.
+
     The constructor trusts its arguments; `Tree.from_spans` sorts and checks them.
     """
 
@@ -51,6 +73,21 @@ class Tree:
     offsets: tuple[tuple[int, int], ...] | None = None
     partial: bool = False
     forbidden: tuple[tuple[int, int], ...] = ()
+    markup: Markup | None = field(default=None, init=False, compare=False)
+
+    def with_markup(self, markup: Markup | None) -> Tree:
+        """A copy with other markup, which must fit this skeleton."""
+        tree = Tree(
+            self.words,
+            self.spans,
+            self.tags,
+            self.probabilities,
+            self.offsets,
+            self.partial,
+            self.forbidden,
+        )
+        object.__setattr__(tree, "markup", markup)
+        return tree
 
     @classmethod
     def from_spans(
@@ -77,18 +114,20 @@ class Tree:
         return replace(tree, probabilities=tuple(values[i] for i in order))
 
     @classmethod
-    def from_string(cls, text: str, notation: str | None = None) -> Tree:
-        """Read and clean one tree, as `read_trees` would."""
+    def from_string(
+        cls, text: str, notation: str | None = None, dialect: DialectSource | None = None
+    ) -> Tree:
+        """Read one tree, as `read_trees` would."""
         from fewparse.formats.reading import parse_trees
 
-        trees = list(parse_trees(text, notation=notation))
+        trees = list(parse_trees(text, notation=notation, dialect=dialect))
         if len(trees) != 1:
             raise FewparseError(f"expected one tree, found {len(trees)}")
         return trees[0]
 
     @classmethod
     def from_nltk(cls, tree: Any) -> Tree:
-        """Convert and clean an `nltk.Tree`, as `read_trees` would."""
+        """Convert an `nltk.Tree`, as `read_trees` would."""
         from fewparse.formats.nltk_trees import from_nltk
 
         return from_nltk(tree)
@@ -109,6 +148,8 @@ class Tree:
         >>> print(Tree(("the", "ferry", "left")).constrained([(0, 2, "NP")]))
         (PARTIAL (NP (XX the) (XX ferry)) (XX left))
         """
+        from fewparse.trees.layers import carry
+
         spans = Tree.from_spans(self.words, [*self.spans, *required]).spans
         ruled_out = sorted({(start, end) for start, end in (*self.forbidden, *forbidden)})
         for start, end in ruled_out:
@@ -116,7 +157,8 @@ class Tree:
                 raise FewparseError(f"span {start}-{end} does not fit {len(self)} words")
         if both := {span[:2] for span in spans}.intersection(ruled_out):
             raise FewparseError("span {}-{} is both required and forbidden".format(*min(both)))
-        return Tree(self.words, spans, self.tags, None, self.offsets, True, tuple(ruled_out))
+        tree = Tree(self.words, spans, self.tags, None, self.offsets, True, tuple(ruled_out))
+        return carry(self, tree)
 
     def _check(self) -> None:
         if self.tags is not None and len(self.tags) != len(self.words):
@@ -148,6 +190,34 @@ class Tree:
         """Whether one phrase covers the whole sentence."""
         return bool(self.spans) and self.spans[0][:2] == (0, len(self))
 
+    @property
+    def functions(self) -> tuple[tuple[str, ...], ...]:
+        """The function tags of each span."""
+        from fewparse.trees.layers import labels_of
+
+        return tuple(label.functions for label in labels_of(self))
+
+    @property
+    def empties(self) -> list[Empty]:
+        """The empty elements, from left to right."""
+        from fewparse.trees.empties import empties_of
+
+        return empties_of(self)
+
+    @property
+    def lemmas(self) -> tuple[str | None, ...]:
+        """Each word's lemma, where it has one."""
+        from fewparse.trees.layers import leaves_of
+
+        return tuple(leaf.lemma for leaf in leaves_of(self))
+
+    @property
+    def id(self) -> str | None:
+        """What its `ID` node says."""
+        from fewparse.trees.layers import id_of
+
+        return id_of(self)
+
     def phrases(self, label: str | None = None) -> list[str]:
         """The words of each phrase, or of each phrase with `label`, in preorder."""
         return [
@@ -156,31 +226,20 @@ class Tree:
 
     def walk(self) -> Iterator[tuple[int, range, int]]:
         """For each word: its position, the indices of spans that open there, and how many close."""
-        open_ends: list[int] = []
-        following = 0
-        spans = self.spans
-        for position in range(len(self.words)):
-            first = following
-            while following < len(spans) and spans[following].start == position:
-                open_ends.append(spans[following].end)
-                following += 1
-            depth = len(open_ends)
-            while open_ends and open_ends[-1] == position + 1:
-                open_ends.pop()
-            yield position, range(first, following), depth - len(open_ends)
+        return walk(len(self.words), self.spans)
 
     def __str__(self) -> str:
         from fewparse.formats.writing import format_tree
 
-        return format_tree(self)
+        return format_tree(self, "ptb")
 
     def __repr__(self) -> str:
         shown = replace(self, forbidden=())
-        return f"<Tree {shown}{f' but not {self.forbidden}' * bool(self.forbidden)}>"
+        return f"<Tree {shown}{f' but not {self.forbidden}' if self.forbidden else ''}>"
 
     def _repr_svg_(self) -> str:
         """Jupyter shows this picture."""
         from fewparse.trees.drawing.figure import Figure
         from fewparse.trees.drawing.svg import svg
 
-        return svg([Figure(self)])
+        return svg([Figure(self).whole()])

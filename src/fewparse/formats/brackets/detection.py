@@ -40,8 +40,17 @@ class _Evidence:
     headless: int = 0
     """Brackets, wrappers aside, that start with another bracket."""
     headless_with_words: int = 0
+    leaves: Counter[str] = field(default_factory=Counter)
+    """The first item of each bracket that holds only words."""
+    mixed: int = 0
+    """Brackets that hold both words and brackets."""
     root_branches: int = 0
     """Outermost brackets that start with another bracket and hold more than that."""
+
+
+def spread_sample(records: Sequence[Record]) -> Sequence[Record]:
+    """Enough records to judge by, from all over."""
+    return records[:: 1 + sum(len(record.text) for record in records) // _SAMPLE_CHARACTERS]
 
 
 def detect_notation(records: Sequence[Record], source: str, *, labeled: bool = False) -> str:
@@ -56,12 +65,12 @@ def detect_notation(records: Sequence[Record], source: str, *, labeled: bool = F
         evidence = _gather(records, brackets)
         is_tagged = not evidence.untagged
     else:
-        step = 1 + sum(len(record.text) for record in records) // _SAMPLE_CHARACTERS
-        evidence = _gather(records[::step], brackets)
+        evidence = _gather(spread_sample(records), brackets)
         is_tagged = (
             evidence.untagged <= _SLIP_SHARE * evidence.branching
             or evidence.bare_words <= _SLIP_SHARE * evidence.words
         )
+        is_tagged = is_tagged or _has_crowded_leaves(evidence)
     if evidence.phrases_as_tags > _PHRASE_SHARE * evidence.words:
         is_tagged = False
     with_labels = tags if is_tagged else no_tags
@@ -89,6 +98,21 @@ def detect_notation(records: Sequence[Record], source: str, *, labeled: bool = F
         evidence.lines[doubtful],
         f"cannot tell whether {doubtful[:40]!r} is a label or a word. Pass --notation "
         f"{unlabeled} if no bracket has a label, or --notation {with_labels} if all have",
+    )
+
+
+def _has_crowded_leaves(evidence: _Evidence) -> bool:
+    """Whether the brackets with several words are tags, over a word with a space or a lemma."""
+    phrases = {*(evidence.heads - evidence.leaves), *_PHRASE_LABELS}
+    like_phrases = sum(
+        count
+        for head, count in evidence.leaves.items()
+        if head in phrases or re.split("[-=]", head)[0].upper() in _PHRASE_LABELS
+    )
+    return (
+        not evidence.mixed
+        and evidence.leaves.total() > 2
+        and like_phrases < _PHRASE_SHARE * evidence.leaves.total()
     )
 
 
@@ -132,6 +156,7 @@ def _count(evidence: _Evidence, children: list[str | None], line: int, *, is_roo
     evidence.words += words
     evidence.capital_words += sum(word.isupper() for word in rest if word)
     evidence.bare_words += words if len(rest) > 1 else 0
+    evidence.mixed += None in children and (words > 0)
     if head is None:
         evidence.headless += has_word or not is_root
         evidence.headless_with_words += has_word
@@ -139,6 +164,7 @@ def _count(evidence: _Evidence, children: list[str | None], line: int, *, is_roo
     else:
         evidence.heads[head] += 1
         evidence.lines.setdefault(head, line)
+        evidence.leaves[head] += words == len(rest)
         evidence.phrases_as_tags += words == len(rest) == 1 and head.upper() in _PHRASE_LABELS
     if len(rest) > 1 or (head is None and has_word):
         evidence.branching += 1

@@ -1,14 +1,14 @@
-"""Cutting a bracketed file into balanced stretches, and leaving out its comments."""
+"""Cutting a bracketed file into balanced stretches, and setting its comments aside."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from fewparse._support.errors import InputError
-from fewparse._support.files import WHITESPACE
+from fewparse._support.files import INVISIBLE, WHITESPACE
 from fewparse.trees.symbols import ROUND, SQUARE, escape
 
 MOST_DEPTH = 200_000
@@ -18,38 +18,69 @@ _COMMENT = re.compile(r"#|;|%|//|\*x\*|<[^()\[\]]*>$")
 _BLOCK_COMMENT_ENDS = {"/*": "*/", "/~*": "*~/"}
 _COMMENT_AFTER_BRACKET = re.compile(r"[)\]][ \t]*(#|;|%|//)")
 _COMMENT_INSIDE_TREE = re.compile(r"(?:^|(?<=[)\]]))[ \t]*(#|;|%|//|/\*)[#;% \t]*[^ \t()\[\]].*")
+# Those who write from right to left put direction marks there to keep the brackets in order.
+_MARKS_AT_BRACKETS = re.compile(
+    rf"(?<![^][()])[{INVISIBLE}]+|(?<![^ \t])[{INVISIBLE}]++(?![^ \t(\[])"
+)
+# The Penn Treebank's untagged files start lines with the words `;`, `#` and `%`.
+_PENN_WRAPPER, _SURE_COMMENT = re.compile(r"\( ?\("), re.compile(r"//|/\*|[#;%]{2}")
+# Lone surrogates, which no text has.
+_HIDDEN = "\ud801\ud802"
+_HIDE, _SHOW = str.maketrans(ROUND, _HIDDEN), str.maketrans(_HIDDEN, ROUND)
+_BACKSLASH_ESCAPE = r"\\[()]"
 
 
 class Record(NamedTuple):
-    """Whole lines that hold one or more whole trees."""
+    """Whole lines that hold one or more whole trees. A file's last record may hold none."""
 
     line: int
     text: str
+    """Without comments."""
+    source: str = ""
+    before: str = ""
+    """The lines since the last record."""
     inner_comment_line: int | None = None
     """Where a comment inside a tree was left out. Without tags, it could as well be words."""
+    uncut: str | None = None
+    """The text with those, if they are most likely words."""
 
 
-def split_records(lines: Iterable[str], source: str) -> Iterator[Record]:
+def hide_brackets(pattern: str, text: str) -> str:
+    """Keep the round brackets in each match from being taken for the tree's own."""
+    return re.sub(pattern, lambda found: found[0].translate(_HIDE), text) if pattern else text
+
+
+def show_brackets(text: str) -> str:
+    return text if text.isascii() else text.translate(_SHOW)
+
+
+def split_records(
+    lines: Iterable[str], source: str, *, backslash_escapes: bool = False
+) -> Iterator[Record]:
     """Yield each run of lines whose brackets balance. The first tree sets the kind of bracket."""
     brackets = ""
     depth = first_line = 0
     pending: list[str] = []
-    inner_comment_line = None
+    given: list[str] = []
+    between: list[str] = []
+    cut: dict[int, str] = {}
     block_end = None
-    for number, line in enumerate(lines, 1):
-        if block_end is not None:
-            _, found, line = line.partition(block_end)
-            if not found:
-                continue
-            block_end = None
+    for number, written in enumerate(lines, 1):
+        line = written if written.isascii() else _MARKS_AT_BRACKETS.sub("", written)
         if depth == 0:
+            if block_end is None:
+                first_line = number
+            if block_end or line[:1] != "(":
+                line, block_end = _skip_comments(line, block_end)
+                if not line:
+                    between.append(written + "\n")
+                    continue
             first_line = number
-            line, block_end = _skip_comments(line)
-            if not line:
-                continue
             brackets = brackets or (SQUARE if line[0] == "[" else ROUND)
             if line[0] not in brackets:
                 raise InputError(source, number, _outside_tree(line, brackets))
+        if backslash_escapes and "\\" in line:
+            line = hide_brackets(_BACKSLASH_ESCAPE, line)
         has_mark = "#" in line or ";" in line or "%" in line or "/" in line
         if has_mark:
             line = _cut_comment_after_tree(line, depth, brackets)
@@ -57,19 +88,43 @@ def split_records(lines: Iterable[str], source: str) -> Iterator[Record]:
             raise InputError(
                 source, number, f"brackets are nested past the limit of {MOST_DEPTH:,}"
             )
-        depth += _depth_change(line, brackets)
+        depth += line.count(brackets[0]) - line.count(brackets[1])
         if has_mark and depth > 0 and (kept := _cut_comment_inside_tree(line, brackets)) != line:
-            line, inner_comment_line = kept, number
+            line, cut[len(pending)] = kept, line
         if depth < 0:
             raise InputError(source, number, surplus_bracket(brackets))
         pending.append(line)
+        given.append(written)
         if depth == 0:
-            yield Record(first_line, "\n".join(pending), inner_comment_line)
-            pending, inner_comment_line = [], None
+            record = Record(first_line, "\n".join(pending), "\n".join(given), "".join(between))
+            yield _with_inner_comments(record, pending, cut) if cut else record
+            pending, given, between, cut = [], [], [], {}
     if block_end is not None:
         raise InputError(source, first_line, f"this comment is never closed with {block_end}")
     if depth:
         raise InputError(source, first_line, missing_bracket(brackets))
+    if between:
+        yield Record(first_line, "", "", "".join(between))
+
+
+def _with_inner_comments(record: Record, lines: list[str], cut: dict[int, str]) -> Record:
+    are_words = _PENN_WRAPPER.match(record.text) and not any(
+        map(_SURE_COMMENT.search, cut.values())
+    )
+    uncut = "\n".join(cut.get(number, line) for number, line in enumerate(lines))
+    return record._replace(
+        inner_comment_line=record.line + min(cut), uncut=uncut if are_words else None
+    )
+
+
+def tree_texts(record: Record, count: int, brackets: str) -> list[str]:
+    """The source of a record, cut after each of its `count` trees but the last."""
+    ends, depth = [0], 0
+    for mark in re.finditer(f"[{re.escape(brackets)}]", record.source):
+        depth += 1 if mark[0] == brackets[0] else -1
+        if depth == 0 and len(ends) < count:
+            ends.append(mark.end())
+    return [record.source[start:end].lstrip() for start, end in pairwise([*ends, None])]
 
 
 def surplus_bracket(brackets: str) -> str:
@@ -106,8 +161,12 @@ def _nests_too_deep(line: str, depth: int, brackets: str) -> bool:
     return any(reached > MOST_DEPTH for reached in accumulate(steps, initial=depth))
 
 
-def _skip_comments(line: str) -> tuple[str, str | None]:
+def _skip_comments(line: str, block_end: str | None) -> tuple[str, str | None]:
     """What is left of a line between trees, and the end mark of a comment that stays open."""
+    if block_end is not None:
+        _, found, line = line.partition(block_end)
+        if not found:
+            return "", block_end
     line = line.lstrip()
     while line.startswith(tuple(_BLOCK_COMMENT_ENDS)):
         end = _BLOCK_COMMENT_ENDS["/*" if line.startswith("/*") else "/~*"]

@@ -9,13 +9,13 @@ from operator import add
 
 from fewparse._support.errors import FewparseError, InputError
 from fewparse._support.files import PathLike, source_name
-from fewparse.formats.brackets.reader import RawTree
 from fewparse.scoring.evalb.parameters import Parameters
 from fewparse.scoring.evalb.sentences import (
     ERROR,
     SCORED,
     SKIPPED,
     Counts,
+    RawTree,
     Sentence,
     SentenceScorer,
     read_sentences,

@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 from fewparse._support.errors import InputError
 from fewparse._support.files import PathLike, read_lines, source_name
-from fewparse.formats.brackets.reader import NOTATIONS, BracketReader, RawTree
+from fewparse.formats.brackets.reader import BracketReader
 from fewparse.formats.brackets.records import Record
 from fewparse.scoring.evalb.parameters import Parameters
 from fewparse.scoring.matching import count_crossing, equivalents, match
+from fewparse.trees.markup import Style, Written
 from fewparse.trees.symbols import ROUND
 from fewparse.trees.transforms import spans_over_kept
+from fewparse.trees.tree import Bracket
 
 SCORED, ERROR, SKIPPED = 0, 1, 2
 _QUOTE_WORDS = ("'", '"', "/")
@@ -32,6 +34,14 @@ class Counts(NamedTuple):
     correct_tags: int = 0
 
 
+class RawTree(NamedTuple):
+    """A tree as evalb sees it: wrappers are brackets like any other."""
+
+    words: list[str]
+    brackets: list[Bracket]
+    tags: list[str]
+
+
 class Sentence(NamedTuple):
     """The outcome for one line."""
 
@@ -45,7 +55,7 @@ class Sentence(NamedTuple):
 
 def read_sentences(path: PathLike, encoding: str) -> Iterator[RawTree | None]:
     """Each line as one tree, exactly as written. A blank line is None."""
-    reader = BracketReader(NOTATIONS["penn"], source_name(path), as_evalb=True)
+    reader = BracketReader(Style(), source_name(path), as_evalb=True)
     for number, line in enumerate(read_lines(path, encoding), 1):
         if line.count(ROUND[0]) > line.count(ROUND[1]):
             raise InputError(
@@ -57,15 +67,12 @@ def read_sentences(path: PathLike, encoding: str) -> Iterator[RawTree | None]:
         yield _side_by_side(list(reader.read(Record(number, line)))) if line.strip() else None
 
 
-def _side_by_side(trees: list[RawTree]) -> RawTree:
-    words, brackets, tags = joined = trees[0]
-    for tree in trees[1:]:
-        brackets += [
-            (start + len(words), end + len(words), label) for start, end, label in tree.brackets
-        ]
-        words += tree.words
-        tags += tree.tags
-    return joined
+def _side_by_side(trees: list[Written]) -> RawTree:
+    leaves, brackets = list(trees[0].leaves), list(trees[0].brackets)
+    for more, others in trees[1:]:
+        brackets += [(start + len(leaves), end + len(leaves), name) for start, end, name in others]
+        leaves += more
+    return RawTree([leaf.word for leaf in leaves], brackets, [leaf.tag for leaf in leaves])
 
 
 class SentenceScorer:

@@ -8,7 +8,11 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Literal
 
-from fewparse.trees.symbols import PARTIAL
+from fewparse._support.files import visible
+from fewparse.trees.crossing import uncrossed
+from fewparse.trees.layers import style_of, written_of
+from fewparse.trees.skeleton import roles
+from fewparse.trees.symbols import MISSING_LABEL, MISSING_TAG, PARTIAL, unescape
 from fewparse.trees.tree import Span, Tree
 
 Mark = Literal["", "missed", "wrong", "mislabeled"]
@@ -16,12 +20,8 @@ MARK_SIGNS: dict[Mark, str] = {"": "", "missed": "-", "wrong": "+", "mislabeled"
 LEGEND: dict[Mark, str] = {
     "missed": "only in the gold tree",
     "wrong": "only in the prediction",
-    "mislabeled": "same words, another label",
+    "mislabeled": "another label, function tag or antecedent",
 }
-
-# Control characters would drive a terminal or break XML; Unicode has a picture for each.
-_VISIBLE = {code: 0x2400 + code for code in range(0x20)} | {0x7F: 0x2421}
-_VISIBLE |= dict.fromkeys([*range(0x80, 0xA0), 0x2028, 0x2029, 0xFFFE, 0xFFFF], 0xFFFD)
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,42 @@ class Figure:
     tree: Tree
     caption: str = ""
     marks: tuple[Mark, ...] | None = None
+    empty_marks: tuple[Mark, ...] = ()
+    """One for each empty element, which only `whole` shows."""
+    leaf_marks: tuple[Mark, ...] | None = None
+    probabilities: tuple[float | None, ...] | None = None
+
+    def whole(self) -> Figure:
+        """The figure of all nodes, as the tree's file spells them, in place of the skeleton's."""
+        tree = self.tree
+        if tree.markup is None:
+            return self
+        written = written_of(tree)
+        if self.marks or tree.probabilities:
+            written = uncrossed(written)[0]
+        leaves, brackets = written
+        wrappers, spans = roles(written, style_of(tree))
+        shown = [index for index in range(len(brackets)) if index not in wrappers]
+        marks = dict(zip(spans, self.marks or (), strict=False))
+        probabilities = dict(zip(spans, tree.probabilities or (), strict=False))
+        empty_marks = iter(self.empty_marks)
+        tags = tuple(leaf.written_tag for leaf in leaves)
+        plain = "" if tree.is_labeled else MISSING_LABEL
+        return Figure(
+            Tree(
+                tuple(unescape(" ".join(leaf.written.split())) for leaf in leaves),
+                tuple(
+                    Span(start, end, "" if label == plain else label)
+                    for start, end, label in map(brackets.__getitem__, shown)
+                ),
+                None if {"", MISSING_TAG}.issuperset(tags) else tags,
+                partial=tree.partial,
+            ),
+            self.caption,
+            tuple(marks.get(index, "") for index in shown),
+            leaf_marks=tuple(next(empty_marks, "") if x.kind == "empty" else "" for x in leaves),
+            probabilities=tuple(map(probabilities.get, shown)),
+        )
 
     @property
     def directions(self) -> tuple[int, int]:
@@ -58,17 +94,18 @@ def nodes(figure: Figure) -> list[Node]:
     """A figure's nodes, children before parents. The last is the root."""
     tree = figure.tree
     finished: list[Node] = []
-    stack = [Node(PARTIAL * tree.partial, "phrase", 0, len(tree))]
+    stack = [Node(PARTIAL if tree.partial else "", "phrase", 0, len(tree))]
 
     def finish(node: Node) -> Node:
-        node.text = node.text.translate(_VISIBLE)
+        node.text = visible(node.text)
         node.level = 1 + max((child.level for child in node.children), default=-1)
         finished.append(node)
         return node
 
     for position, opened, closed in tree.walk():
         stack += [_phrase(figure, index, tree.spans[index]) for index in opened]
-        leaf = finish(Node(tree.words[position], "word", position, position + 1))
+        mark = figure.leaf_marks[position] if figure.leaf_marks else ""
+        leaf = finish(Node(tree.words[position], "word", position, position + 1, mark=mark))
         if tree.tags:
             leaf = finish(Node(tree.tags[position], "tag", position, position + 1, [leaf]))
         stack[-1].children.append(leaf)
@@ -82,7 +119,8 @@ def nodes(figure: Figure) -> list[Node]:
 
 def _phrase(figure: Figure, index: int, span: Span) -> Node:
     mark = figure.marks[index] if figure.marks else ""
-    probability = figure.tree.probabilities[index] if figure.tree.probabilities else None
+    probabilities = figure.probabilities or figure.tree.probabilities
+    probability = probabilities[index] if probabilities else None
     return Node(span.label, "phrase", span.start, span.end, mark=mark, probability=probability)
 
 

@@ -11,7 +11,6 @@ from rich.text import Text
 from fewparse.trees.drawing.figure import LEGEND, MARK_SIGNS, Figure, Mark, Node, nodes, place
 
 _MARK_STYLES: dict[Mark, str] = {
-    "": "bold",
     "missed": "bold blue",
     "wrong": "bold red",
     "mislabeled": "bold yellow",
@@ -43,13 +42,14 @@ def legend() -> Text:
 
 def _text(node: Node) -> str:
     if node.kind != "phrase":
-        return node.text
+        return MARK_SIGNS[node.mark] + node.text
     confidence = "" if node.probability is None else f" {node.probability:.0%}"
     return f"{MARK_SIGNS[node.mark]}{node.text or '•'}{confidence}"
 
 
 def _style(node: Node) -> str:
-    return {"word": "", "tag": "dim", "phrase": _MARK_STYLES[node.mark]}[node.kind]
+    plain = {"word": "", "tag": "dim", "phrase": "bold"}[node.kind]
+    return _MARK_STYLES[node.mark] if node.mark else plain
 
 
 def _column(node: Node) -> int:

@@ -1,0 +1,39 @@
+"""Naming the formats that hold no trees that fewparse reads, with a way out of each."""
+
+from __future__ import annotations
+
+import re
+
+from fewparse._support.errors import InputError
+
+_TO_EXPORT = "Convert it to the NEGRA export format, with disco-dop: discodop treetransforms"
+_FORMATS = {
+    r"<alpino(?:_ds)?[\s>]": (
+        f"this is Alpino XML. {_TO_EXPORT} --inputfmt=alpino --outputfmt=export FILE"
+    ),
+    r"<(?:non)?terminals[\s>]": (
+        f"this is TIGER-XML. {_TO_EXPORT} --inputfmt=tiger --outputfmt=export FILE"
+    ),
+    r"(?m)^1(?:-\d+)?(?:\t[^\t\n]+){9}$": (
+        "this is CoNLL-U, which has dependencies and no phrases. To get trees for its sentences, "
+        "give it to `fewparse parse`"
+    ),
+    r"(?m)^\S+(?:[ \t]+\S+){2,}[ \t]+\((?:TOP|ROOT|S)[^\s)]*\*": (
+        "this is CoNLL with one word on each line. Use the treebank's .parse or .mrg files"
+    ),
+    r"(?m)^#\d+:\d+\.\[\d+\] ": (
+        "this is the Sinica Treebank's notation. NLTK's sinica_treebank reader gives trees, "
+        "which fewparse.write_trees can save"
+    ),
+    # The Chinese Treebank has brackets between its lines of markup.
+    r"\A\s*<(?:\?xml|!DOCTYPE)(?![\s\S]*\n\s*\()": (
+        "this is XML. Convert it to Penn brackets or to the NEGRA export format"
+    ),
+}
+
+
+def refuse_foreign(head: str, source: str) -> None:
+    """Raise if `head`, the start of a file, is in a known format that is not read."""
+    for pattern, problem in _FORMATS.items():
+        if found := re.search(pattern, head):
+            raise InputError(source, head.count("\n", 0, found.start()) + 1, problem)

@@ -1,0 +1,242 @@
+"""Between a tree's two forms, and from one skeleton to another."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate, compress
+
+from fewparse.trees.crossing import uncrossed
+from fewparse.trees.dialects.dialect import Dialect, Label, Leaf
+from fewparse.trees.indices import without_lone_indices
+from fewparse.trees.markup import OUTSIDE, Bracket, Insert, Layers, Markup, Style, Written
+from fewparse.trees.skeleton import roles
+from fewparse.trees.symbols import MISSING_LABEL, MISSING_TAG, PARTIAL, escape
+from fewparse.trees.tree import Tree, walk
+
+_ID_TAGS = ("ID", "ID-LOCAL")
+
+
+def style_of(tree: Tree) -> Style:
+    return (tree.markup or Markup()).style
+
+
+def dressed(tree: Tree, layers: Layers, like: Markup | None = None) -> Tree:
+    """A skeleton with its layers, in the style and among the comments of `like`."""
+    return tree.with_markup((like or Markup())._replace(nodes=layers, text=None))
+
+
+def layers_of(tree: Tree) -> Layers:
+    """All that a tree has besides its skeleton. Gaps are not part of it."""
+    style, nodes = (tree.markup or Markup())[:2]
+    if isinstance(nodes, Layers):
+        return nodes
+    leaves, brackets = written = uncrossed(nodes)[0]
+    wrappers, spans = roles(written, style)
+    parents = dict.fromkeys(wrappers, OUTSIDE) | {index: n for n, index in enumerate(spans)}
+    words = [leaf for leaf in leaves if leaf.is_word]
+    return Layers(
+        tuple("TOP" if brackets[i][2] == PARTIAL else brackets[i][2] for i in wrappers),
+        [brackets[index][2] for index in spans],
+        words,
+        _inserts(written, parents) if len(words) < len(leaves) else (),
+    )
+
+
+def _inserts(written: Written, parents: dict[int, int]) -> list[Insert]:
+    leaves, brackets = written
+    before = list(accumulate((leaf.is_word for leaf in leaves), initial=0))
+    inserts, above, reached = [], [OUTSIDE], 0
+    for position, opened, closed in walk(len(leaves), brackets):
+        for index in opened:
+            above.append(parents.get(index, above[-1]))
+        if position >= reached and not leaves[position].is_word:
+            first = next((i for i in opened if before[brackets[i][1]] == before[position]), None)
+            reached = position + 1 if first is None else brackets[first][1]
+            last = first = opened.stop if first is None else first
+            while last < len(brackets) and brackets[last][0] < reached:
+                last += 1
+            inside = [(s - position, e - position, name) for s, e, name in brackets[first:last]]
+            subtree = Written(leaves[position:reached], inside)
+            inserts.append(Insert(before[position], above[-1], subtree))
+        del above[len(above) - closed :]
+    return inserts
+
+
+def labels_of(tree: Tree) -> list[Label]:
+    """The parts of each span's label."""
+    style, nodes = (tree.markup or Markup())[:2]
+    if isinstance(nodes, Written):
+        written = uncrossed(nodes)[0]
+        labels: Sequence[str] = [written.brackets[index][2] for index in roles(written, style)[1]]
+    else:
+        labels = nodes.labels or [span.label for span in tree.spans]
+    return list(map(style.dialect.label, labels))
+
+
+def leaves_of(tree: Tree) -> Sequence[Leaf]:
+    """Each word's leaf."""
+    return layers_of(tree).leaves or _spelled(tree, style_of(tree))
+
+
+def _spelled(tree: Tree, style: Style) -> list[Leaf]:
+    missing = MISSING_TAG if style.notation.first == "tag or label" else ""
+    tags = tree.tags or [missing] * len(tree)
+    return list(map(style.dialect.write_leaf, tree.words, tags))
+
+
+def id_of(tree: Tree) -> str | None:
+    nodes = (tree.markup or Markup()).nodes
+    parts = [nodes] if isinstance(nodes, Written) else [i.subtree for i in nodes.inserts]
+    notes = (leaf for part in parts for leaf in part.leaves if leaf.kind == "note")
+    return next((leaf.word for leaf in notes if leaf.tag in _ID_TAGS), None)
+
+
+def written_of(tree: Tree) -> Written:
+    """The whole tree, as its file has it or would have it."""
+    style, layers = (tree.markup or Markup())[:2]
+    if isinstance(layers, Written):
+        return layers
+    missing = "" if style.notation.first == "word" else MISSING_LABEL
+    labels = layers.labels or [escape(span.label, style.notation.brackets) for span in tree.spans]
+    wrappers = list(layers.wrappers)
+    if not wrappers and (not tree.has_root or any(i.parent < 0 for i in layers.inserts)):
+        wrappers = ["" if style.notation.first == "word" else "TOP"]
+    if tree.partial:
+        wrappers[-1:] = [PARTIAL]
+    nodes = [(0, len(tree), wrapper) for wrapper in wrappers]
+    nodes += [(s, e, name or missing) for (s, e, _), name in zip(tree.spans, labels, strict=True)]
+    words = layers.leaves or _spelled(tree, style)
+    return _woven(words, nodes, layers.inserts, len(wrappers))
+
+
+def _woven(
+    words: Sequence[Leaf], nodes: list[Bracket], inserts: Sequence[Insert], wrappers: int
+) -> Written:
+    if not inserts:
+        return Written(words, nodes)
+    waiting = defaultdict(list)
+    for position, parent, subtree in inserts:
+        is_outermost = parent == OUTSIDE and position in (0, len(words))
+        waiting[position, 0 if is_outermost else wrappers + parent].append(subtree)
+    leaves: list[Leaf] = []
+    brackets: list[Bracket] = []
+    above: list[tuple[int, int]] = []
+
+    def insert(position: int, node: int) -> None:
+        for subtree in waiting.pop((position, node), ()):
+            brackets.extend((s + len(leaves), e + len(leaves), n) for s, e, n in subtree.brackets)
+            leaves.extend(subtree.leaves)
+
+    for position, opened, closed in walk(len(words), nodes):
+        for node in opened:
+            above.append((node, len(brackets)))
+            brackets.append((len(leaves), 0, nodes[node][2]))
+            insert(position, node)
+        leaves.append(words[position])
+        for _ in range(closed):
+            node, index = above.pop()
+            insert(position + 1, node)
+            brackets[index] = brackets[index][0], len(leaves), brackets[index][2]
+        if above:
+            insert(position + 1, above[-1][0])
+    assert not waiting, "an insert must stand between the children of its parent"
+    return Written(leaves, brackets)
+
+
+def parents_of(tree: Tree) -> list[int]:
+    """Each span's parent, or `OUTSIDE`."""
+    parents, above = [], [OUTSIDE]
+    for _, opened, closed in tree.walk():
+        for index in opened:
+            parents.append(above[-1])
+            above.append(index)
+        del above[len(above) - closed :]
+    return parents
+
+
+def lowest_around(tree: Tree) -> list[int]:
+    """For each place between words, the lowest span with words on both sides of it, or `OUTSIDE`."""
+    lowest, above = [OUTSIDE], [OUTSIDE]
+    for _, opened, closed in tree.walk():
+        above += opened
+        del above[len(above) - closed :]
+        lowest.append(above[-1])
+    return lowest
+
+
+def carry(old: Tree, new: Tree, keep: Sequence[bool] | None = None) -> Tree:
+    """Put the layers of `old` on the skeleton `new`, which has its words or those that `keep` marks.
+
+    A phrase over the same words keeps its function tags and index. An empty element or note whose
+    phrase is gone moves to the nearest one left. An index that loses its partner goes too.
+    """
+    if old.markup is None or not new.words:
+        return new
+    style, layers = old.markup.style, layers_of(old)
+    keep = keep or [True] * len(old)
+    place = list(accumulate(keep, initial=0))
+    successors = _successors([(place[s], place[e], label) for s, e, label in old.spans], new.spans)
+    old_labels, sources = layers.labels or [span.label for span in old.spans], defaultdict(list)
+    for index, successor in successors.items():
+        sources[successor].append(old_labels[index])
+    labels = [
+        _inherited(span.label, sources[index], style.dialect)
+        for index, span in enumerate(new.spans)
+    ]
+    parents, lowest, inserts = parents_of(old), lowest_around(new), []
+    for position, parent, subtree in layers.inserts:
+        while parent != OUTSIDE and parent not in successors:
+            parent = parents[parent]
+        # A new phrase may have come between the insert and its parent.
+        parent = max(successors.get(parent, OUTSIDE), lowest[place[position]])
+        inserts.append(Insert(place[position], parent, subtree))
+    leaves = layers.leaves and _respelled(list(compress(layers.leaves, keep)), new, style)
+    moved = Layers(layers.wrappers, labels, leaves, inserts)
+    return dressed(new, without_lone_indices(moved, style.dialect), old.markup)
+
+
+def _successors(old: Sequence[Bracket], new: Sequence[Bracket]) -> dict[int, int]:
+    """For each old span that lives on, its new index: by its label, or else by its place in a chain."""
+    free, successors, unmatched = defaultdict(list), {}, []
+    for index, (start, end, _) in enumerate(new):
+        free[start, end].append(index)
+    for index, (start, end, label) in enumerate(old):
+        same = next((other for other in free[start, end] if new[other][2] == label), None)
+        if same is None:
+            unmatched.append(index)
+        else:
+            free[start, end].remove(same)
+            successors[index] = same
+    for index in unmatched:
+        if left := free[old[index][:2]]:
+            successors[index] = left.pop(0) if len(left) > 1 else left[0]
+    return successors
+
+
+def _inherited(label: str, sources: list[str], dialect: Dialect) -> str:
+    """`label`, with the function tags and indices of the labels that it replaces."""
+    if not (label and sources):
+        return escape(label)
+    parts = [dialect.label(name) for name in (label, *sources)]
+    if len(sources) == 1 and parts[1].category == label:
+        return sources[0]
+    return dialect.write_label(
+        Label(
+            escape(parts[0].category),
+            tuple(dict.fromkeys(tag for part in parts for tag in part.functions)),
+            next((part.index for part in parts if part.index is not None), None),
+            next((part.gap for part in parts if part.gap is not None), None),
+        )
+    )
+
+
+def _respelled(leaves: list[Leaf], tree: Tree, style: Style) -> list[Leaf]:
+    """The leaves, with the tree's words and tags where those differ."""
+    for index, (leaf, word) in enumerate(zip(leaves, tree.words, strict=True)):
+        tag = tree.tags[index] if tree.tags else leaf.tag
+        if word != leaf.word:
+            leaves[index] = style.dialect.write_leaf(word, tag, leaf.lemma)
+        elif tag != leaf.tag:
+            leaves[index] = leaf._replace(tag=tag, written_tag=escape(tag))
+    return leaves

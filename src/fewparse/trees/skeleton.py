@@ -1,0 +1,134 @@
+"""The one projection from a whole tree to the words, tags and phrases that parsers learn."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate, compress
+from operator import attrgetter
+from typing import Literal
+
+from fewparse.trees.crossing import uncrossed
+from fewparse.trees.dialects import PENN
+from fewparse.trees.dialects.dialect import Dialect, Leaf
+from fewparse.trees.markup import Bracket, Markup, Style, Written
+from fewparse.trees.symbols import (
+    EMPTY_ELEMENT,
+    MISSING_LABEL,
+    MISSING_TAG,
+    PARTIAL,
+    WRAPPERS,
+    escape,
+)
+from fewparse.trees.transforms import keep_words, spans_over_kept
+from fewparse.trees.tree import Span, Tree, make_span, walk
+
+_PLACEHOLDER_TAGS = frozenset({MISSING_TAG, "_", ""})
+_SPECIAL_LABELS = WRAPPERS | {PARTIAL, MISSING_LABEL, EMPTY_ELEMENT}
+_WORD, _TAG, _IS_WORD = attrgetter("word"), attrgetter("tag"), attrgetter("is_word")
+
+
+def project(written: Written, style: Style) -> Tree:
+    """Leave out wrappers, notes, empty elements, function tags and indices, and raise crossings.
+
+    The result has no words if the tree had none.
+    """
+    leaves, brackets = uncrossed(written)[0]
+    if style.notation.first == "word":
+        return Tree(tuple(map(_WORD, leaves)), tuple(map(make_span, brackets)))
+    if not all(keep := list(map(_IS_WORD, leaves))):
+        leaves, brackets = list(compress(leaves, keep)), spans_over_kept(brackets, keep)
+    first, partial = count_wrappers(brackets, len(leaves))
+    category = style.dialect.category
+    spans = [make_span((s, e, category(label))) for s, e, label in brackets[first:] if label]
+    tags = tuple(map(_TAG, leaves))
+    return Tree(
+        tuple(map(_WORD, leaves)),
+        _without_placeholders(spans, partial),
+        None if _PLACEHOLDER_TAGS.issuperset(tags) else tags,
+        partial=partial,
+    )
+
+
+def count_wrappers(brackets: Sequence[Bracket], length: int) -> tuple[int, bool]:
+    """How many there are, and whether the last is `PARTIAL`. Deeper, `TOP` is somebody's label."""
+    count = 0
+    for start, end, label in brackets:
+        if end - start < length or not (label in WRAPPERS or label == PARTIAL):
+            break
+        count += 1
+        if label == PARTIAL:
+            return count, True
+    return count, False
+
+
+def _without_placeholders(spans: list[Span], partial: bool) -> tuple[Span, ...]:
+    """Among other labels in a complete tree, the placeholder is somebody's label."""
+    if partial or all(span.label == MISSING_LABEL for span in spans):
+        return tuple([Span(s, e, "" if name == MISSING_LABEL else name) for s, e, name in spans])
+    return tuple(spans)
+
+
+def roles(written: Written, style: Style) -> tuple[list[int], list[int]]:
+    """Which brackets of a continuous tree are its wrappers, and which are its skeleton's spans."""
+    leaves, brackets = written
+    if style.notation.first == "word":
+        return [], list(range(len(brackets)))
+    before = list(accumulate(map(_IS_WORD, leaves), initial=0))
+    over_words = [(before[start], before[end], label) for start, end, label in brackets]
+    kept = [index for index, (start, end, _) in enumerate(over_words) if start < end]
+    first, _ = count_wrappers([over_words[index] for index in kept], before[-1])
+    return kept[:first], [index for index in kept[first:] if brackets[index][2]]
+
+
+def in_context(leaves: list[Leaf], brackets: Sequence[Bracket], dialect: Dialect) -> None:
+    """Set aside all that is below a note, and the bare leaves that their parent makes empty."""
+    reached = 0
+    for start, end, label in brackets:
+        if end > reached and (label == EMPTY_ELEMENT or dialect.is_note(label)):
+            kind: Literal["empty", "note"] = "empty" if label == EMPTY_ELEMENT else "note"
+            leaves[start:end], reached = [leaf.set_aside(kind) for leaf in leaves[start:end]], end
+    if not dialect.empty or all(map(_TAG, leaves)):
+        return
+    above: list[str] = []
+    for position, opened, closed in walk(len(leaves), brackets):
+        above += [brackets[index][2] for index in opened]
+        leaf = leaves[position]
+        if leaf.is_word and not leaf.tag and above and dialect.is_empty(above[-1], leaf.written):
+            leaves[position] = leaf.set_aside("empty")._replace(word=leaf.written)
+        del above[len(above) - closed :]
+
+
+def clean(tree: Tree) -> Tree:
+    """A tree from Python or from a model, as it would be after a trip through a file."""
+    if tree.markup is not None or not tree.words or _is_clean(tree):
+        return tree
+    tags = tree.tags or [MISSING_TAG] * len(tree)
+    leaves = [PENN.leaf(tag, escape(word)) for word, tag in zip(tree.words, tags, strict=True)]
+    brackets = [(start, end, label or MISSING_LABEL) for start, end, label in tree.spans]
+    if not (brackets and brackets[0][2] in WRAPPERS and tree.has_root):
+        brackets.insert(0, (0, len(tree), "TOP"))
+    if tree.partial:
+        brackets.insert(count_wrappers(brackets, len(tree))[0], (0, len(tree), PARTIAL))
+    in_context(leaves, brackets, PENN)
+    written = Written(leaves, brackets)
+    bare, kept = project(written, Style()), keep_words(tree, list(map(_IS_WORD, leaves)))
+    wrappers = len(kept.spans) - len(bare.spans)
+    spans = tuple(
+        span if given.label else given
+        for span, given in zip(bare.spans, kept.spans[wrappers:], strict=True)
+    )
+    probabilities = kept.probabilities and kept.probabilities[wrappers:]
+    return Tree(
+        kept.words, spans, bare.tags, probabilities, kept.offsets, bare.partial, kept.forbidden
+    ).with_markup(Markup(nodes=written))
+
+
+def _is_clean(tree: Tree) -> bool:
+    labels, tags = {span.label for span in tree.spans} - {""}, set(tree.tags or ())
+    return (
+        all(PENN.category(label) == label for label in labels)
+        and labels.isdisjoint(_SPECIAL_LABELS)
+        and EMPTY_ELEMENT not in tags
+        and not (tags and tags <= _PLACEHOLDER_TAGS)
+        and not any(map(PENN.is_note, labels | tags))
+    )
