@@ -59,6 +59,7 @@ def compare(
     convention: options.Convention = "default",
     tokenized: options.Tokenized = False,
     notation: options.Notation = None,
+    dialect: options.Dialect = None,
     encoding: options.Encoding = "utf-8",
     scheduler: options.Scheduler = None,
     workers: _Workers = None,

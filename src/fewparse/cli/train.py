@@ -45,6 +45,7 @@ def train(
     precision: options.Precision = "auto",
     tokenized: options.Tokenized = False,
     notation: options.Notation = None,
+    dialect: options.Dialect = None,
     encoding: options.Encoding = "utf-8",
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -75,6 +76,7 @@ def self_train(
     precision: options.Precision = "auto",
     tokenized: options.Tokenized = False,
     notation: options.Notation = None,
+    dialect: options.Dialect = None,
     encoding: options.Encoding = "utf-8",
     overwrite: options.Overwrite = False,
 ) -> None:

@@ -24,6 +24,7 @@ from fewparse.text.sentences import TextSource
 from fewparse.training.data import Sources
 from fewparse.training.recipe import Options
 from fewparse.training.recipes import choose_recipe
+from fewparse.trees.dialects import DialectSource
 
 PAPER_MODELS = ("prpn", "on-lstm", "diora", "compound-pcfg")
 _SEEDS = {"quick": 2, "standard": 3, "thorough": 5}
@@ -46,6 +47,7 @@ def compare(
     convention: str = "default",
     tokenized: bool = False,
     notation: str | None = None,
+    dialect: DialectSource | None = None,
     encoding: str = "utf-8",
     scheduler: str | None = None,
     workers: int | None = None,
@@ -62,13 +64,16 @@ def compare(
     system that has it. The report goes into the folder `output`, and a second call resumes.
     """
     report.check_destination(Path(output))
-    reader = TreeReader(notation, encoding, only_if_ambiguous=True)
+    reader = TreeReader(notation, encoding, dialect, only_if_ambiguous=True)
     gold = list(reader.locate(test, "<test>"))
     trees = [] if labeled is None else list(reader.stream(labeled))
     if labeled is not None and not trees:
         raise FewparseError("there are no labelled trees in what was given")
     predictions = {
-        name: [aligned(gold, reader.locate(run, name)) for run in _runs(runs)]
+        name: [
+            aligned(gold, replace(reader, allow_failed=True).locate(run, name))
+            for run in _runs(runs)
+        ]
         for name, runs in (systems or {}).items()
     }
     if unknown := sorted((pretraining or {}).keys() - predictions.keys()):

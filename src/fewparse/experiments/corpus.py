@@ -14,6 +14,7 @@ from fewparse.formats.reading import Located, TreeReader
 from fewparse.formats.splitting import wsj_files, wsj_sections
 from fewparse.text.sentences import TextSource, Words
 from fewparse.training.data import Sources
+from fewparse.trees.dialects import DIALECT_NAMES
 from fewparse.trees.tree import Tree
 
 
@@ -86,7 +87,9 @@ def _files(source: Source, folder: Path) -> Sequence[PathLike]:
 def _trees(source: Source | None, folder: Path) -> list[Located]:
     if source is None:
         return []
-    trees = list(TreeReader(source.notation, source.encoding).locate(_files(source, folder)))
+    dialect = source.dialect
+    own = folder / dialect if dialect and dialect not in DIALECT_NAMES else dialect
+    trees = list(TreeReader(source.notation, source.encoding, own).locate(_files(source, folder)))
     needed = source.skip + (source.count or 1)
     if len(trees) < needed:
         raise FewparseError(f"expected {needed:,} or more trees, and found {len(trees):,}")

@@ -95,7 +95,7 @@ def _prepare(path: PathLike, data: PathLike | None) -> tuple[Study, list[Located
         corpus, test = read_corpus(experiment, folder)
         predictions = {
             system.name: [
-                aligned(test, TreeReader(system.notation).locate(file))
+                aligned(test, TreeReader(system.notation, allow_failed=True).locate(file))
                 for file in find_files(
                     [folder / Path(name).expanduser() for name in system.predictions]
                 )

@@ -44,6 +44,7 @@ class Source(Settings):
     skip: NonNegativeInt = 0
     count: PositiveInt | None = None
     notation: str | None = None
+    dialect: str | None = None
     encoding: str = "utf-8"
     from_trees: bool = False
     """For text: the files hold trees, of which only the words are read."""

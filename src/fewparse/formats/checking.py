@@ -112,7 +112,8 @@ def _commonest(counts: dict[str, int]) -> str:
 
 def summaries(trees: Iterable[Located], most: int = 3) -> list[str]:
     """A line for each file of these trees, or past `most` files one for each dialect."""
-    by_file = [(source, list(group)) for source, group in groupby(trees, lambda item: item.source)]
+    from_files = (item for item in trees if not item.source.startswith("<trees"))
+    by_file = [(source, list(group)) for source, group in groupby(from_files, lambda x: x.source)]
     reports: dict[str, Report] = {}
     for source, group in by_file:
         key = source if len(by_file) <= most else style_of(group[0].tree).dialect.name
@@ -121,7 +122,7 @@ def summaries(trees: Iterable[Located], most: int = 3) -> list[str]:
             report.file = report.file.removesuffix(" and others") + " and others"
         for item in group:
             report.add(item.tree)
-    return [report.summary for report in reports.values() if not report.file.startswith("<trees")]
+    return [report.summary for report in reports.values()]
 
 
 def check(

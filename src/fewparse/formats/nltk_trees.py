@@ -49,7 +49,9 @@ def from_nltk(root: Any) -> Tree:
     detected = detect_notation([Record(1, text)], "<nltk>", labeled=True)
     notation = "no-tags" if has_bare_words else detected
     trees = BracketFile("<nltk>", notation).read([text], text)
-    return next((tree for _, tree in trees), Tree(()))
+    for _, tree in trees:
+        return tree.with_markup(tree.markup and tree.markup._replace(text=None))
+    return Tree(())
 
 
 def _token(value: object) -> str:

@@ -24,6 +24,7 @@ from fewparse.training.recipes import choose_recipe
 from fewparse.training.recipes.distilled import Distilled
 from fewparse.training.run import Hardware, Run
 from fewparse.training.self_training import LONGEST_LESSON, lessons
+from fewparse.trees.dialects import DialectSource
 
 Teacher = Parser | TreeSource
 
@@ -50,6 +51,7 @@ def train(
     precision: str = "auto",
     tokenized: bool = False,
     notation: str | None = None,
+    dialect: DialectSource | None = None,
     encoding: str = "utf-8",
     overwrite: bool = False,
     progress: Progress | None = None,
@@ -72,7 +74,10 @@ def train(
         _values(config, settings),
         None if start_from is None else str(locate(start_from)),
     )
-    chosen, sources = choose_recipe(options), Sources(TreeReader(notation, encoding), tokenized)
+    chosen, sources = (
+        choose_recipe(options),
+        Sources(TreeReader(notation, encoding, dialect), tokenized, run.progress),
+    )
     if isinstance(teacher, str | os.PathLike) and (folder := find_model(teacher)):
         teacher = _load_teacher(folder, output, run)
     if isinstance(teacher, Parser):

@@ -17,7 +17,7 @@ from torch import Tensor
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import read_lines, temporary_sibling
-from fewparse.formats.jsonl import read_rows
+from fewparse.formats.jsonl import from_row
 from fewparse.formats.writing import write_trees
 from fewparse.trees.tree import Tree
 
@@ -69,7 +69,7 @@ class Checkpoints:
         file = self._file(stage, "jsonl")
         if file is not None and file.exists():
             # `read_trees` would clean the labels.
-            return [tree for _, tree in read_rows(read_lines(file), str(file))]
+            return [from_row(json.loads(line)) for line in read_lines(file)]
         trees = make()
         if file is not None:
             write_trees(trees, file, to="jsonl")

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from fewparse._support.errors import FewparseError, InputError
+from fewparse._support.progress import Progress
+from fewparse.formats.checking import summaries
 from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.parser.card import DataRecord, Lineage
 from fewparse.text.sentences import MOST_TOKENS, TextSource, Words, check_sentences, read_sentences
@@ -78,6 +80,8 @@ class Sources:
     reader: TreeReader = field(default_factory=TreeReader)
     """Its encoding holds for the text too."""
     tokenized: bool = False
+    progress: Progress = field(default_factory=Progress)
+    """Is told how each file was read."""
 
     def read(
         self,
@@ -90,10 +94,10 @@ class Sources:
     ) -> Data:
         """Read and check everything. Text is tokenised like an `inherited` style, or like the trees."""
         reader = self.reader
-        gold = _read_trees(trees, replace(reader, allow_partial=True), "trees")
-        predicted = _read_trees(predictions, reader, "teacher")
+        gold = _read_trees(trees, replace(reader, allow_partial=True), "trees", self.progress)
+        predicted = _read_trees(predictions, reader, "teacher", self.progress)
         dev_trees = _read_trees(
-            dev, replace(reader, only_if_ambiguous=bool(gold or predicted)), "dev"
+            dev, replace(reader, only_if_ambiguous=bool(gold or predicted)), "dev", self.progress
         )
         style = _token_style(gold or predicted[:_STYLE_SAMPLE], inherited)
         sample, given = self._read_text(text, predicted, style, seeded(seed, "text"))
@@ -135,20 +139,24 @@ def _token_style(trees: list[Tree], inherited: TokenStyle | None) -> TokenStyle:
     return replace(inherited, exceptions=tuple(sorted(exceptions)))
 
 
-def _read_trees(sources: TreeSource | None, reader: TreeReader, role: str) -> list[Tree]:
+def _read_trees(
+    sources: TreeSource | None, reader: TreeReader, role: str, progress: Progress
+) -> list[Tree]:
     """Sources that were given must hold some trees."""
     if sources is None:
         return []
-    trees = []
-    for tree, source, line in reader.locate(sources):
+    located = list(reader.locate(sources))
+    for tree, source, line in located:
         if len(tree) > MOST_TOKENS:
             raise InputError(
                 source, line, f"this tree has {len(tree):,} words; the limit is {MOST_TOKENS:,}"
             )
-        trees.append(replace(tree, probabilities=None, offsets=None))
-    if not trees:
+    if not located:
         raise FewparseError(f"{_name(sources, role)}: there are no trees in it")
-    return trees
+    for line_about_file in summaries(located):
+        progress.note(line_about_file)
+    trees = (item.tree for item in located)
+    return [replace(t, probabilities=None, offsets=None).with_markup(t.markup) for t in trees]
 
 
 def _name(source: object, fallback: str) -> str:

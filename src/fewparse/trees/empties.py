@@ -34,7 +34,7 @@ def kind_and_index(leaf: Leaf, parent: str, dialect: Dialect) -> tuple[str, int 
     """
     if own := INDEX.search(leaf.word):
         return INDEX.sub("", leaf.word), int(own[2])
-    return leaf.word, None if "0" in leaf.word else dialect.label(parent).index
+    return leaf.word, None if "0" in leaf.word else dialect.label(parent).coindex
 
 
 def empties_of(tree: Tree) -> list[Empty]:
@@ -76,6 +76,6 @@ def _filler(
     candidates = [
         (before[start] == before[end], "0" not in leaves[start].word, before[start], before[end])
         for start, end, label in bearers
-        if dialect.label(label).index == index and (start, end) != (place, place + 1)
+        if dialect.label(label).coindex == index and (start, end) != (place, place + 1)
     ]
     return min(candidates)[2:] if candidates else None

@@ -225,7 +225,7 @@ def _inherited(label: str, sources: list[str], dialect: Dialect) -> str:
         Label(
             escape(parts[0].category),
             tuple(dict.fromkeys(tag for part in parts for tag in part.functions)),
-            next((part.index for part in parts if part.index is not None), None),
+            next((part.coindex for part in parts if part.coindex is not None), None),
             next((part.gap for part in parts if part.gap is not None), None),
         )
     )

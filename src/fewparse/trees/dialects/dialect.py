@@ -39,11 +39,11 @@ class Leaf(NamedTuple):
 
 
 class Label(NamedTuple):
-    """The parts of a label such as `NP-SBJ=1-2`, whose `gap` is 1 and `index` 2."""
+    """The parts of a label such as `NP-SBJ=1-2`, whose `gap` is 1 and `coindex` 2."""
 
     category: str
     functions: tuple[str, ...] = ()
-    index: int | None = None
+    coindex: int | None = None
     gap: int | None = None
 
 
@@ -136,7 +136,7 @@ class Dialect:
         """The inverse of `label`."""
         marks = self.function_marks + "="
         parts = [tag if tag[0] in marks[1:] else marks[0] + tag for tag in label.functions]
-        indices = [f"{m}{n}" for m, n in (("=", label.gap), ("-", label.index)) if n is not None]
+        indices = [f"{m}{n}" for m, n in (("=", label.gap), ("-", label.coindex)) if n is not None]
         return "".join([label.category, *parts, *indices])
 
     def leaf(self, written_tag: str, written: str, brackets: str = ROUND) -> Leaf:
@@ -186,7 +186,7 @@ class Dialect:
 _interned = lru_cache(256)(Dialect)
 
 
-def _checked(key: str, value: Any, kind: type) -> Any:
+def _checked(key: str, value: Any, kind: Any) -> Any:
     if key == "spellings":
         if not (isinstance(value, dict) and all(type(v) is str and v for v in value.values())):
             raise FewparseError('spellings is a table, such as {"<dash/>" = "-"}')
@@ -195,7 +195,7 @@ def _checked(key: str, value: Any, kind: type) -> Any:
         if not (isinstance(value, list | tuple) and all(type(item) is str for item in value)):
             raise FewparseError(f'{key} is a list of strings, such as ["A", "B"]')
         return tuple(value)
-    if type(value) is not kind:
+    if not isinstance(value, kind):
         raise FewparseError(f"{key} is {'true or false' if kind is bool else 'a string'}")
     try:
         groups = re.compile(value).groups if key in _PATTERNS else 0
