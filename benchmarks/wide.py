@@ -21,7 +21,7 @@ LARGE = 100_000
 TIMED = """
 import sys, time, fewparse as f
 from fewparse.text.tokenizer import Tokenizer, TokenStyle
-from fewparse.text.sentences import read_sentences
+from fewparse.text.reading import TextReader
 getattr(f, {name!r}, None)
 started = time.perf_counter()
 {call}
@@ -66,7 +66,7 @@ def cases(folder, models):
         yield (
             f"tokenise {size}",
             None,
-            f"sum(map(len, read_sentences({text!r}, Tokenizer(TokenStyle()))))",
+            f"sum(1 for _ in TextReader().sentences({text!r}, Tokenizer(TokenStyle()), f.Progress()))",
         )
     few = file("55.trees")
     for size in (100, LARGE):

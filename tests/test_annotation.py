@@ -94,13 +94,8 @@ def test_an_estimate_never_scores_a_tree_that_was_trained_on(monkeypatch):
 
 
 def test_an_estimate_names_the_file_and_line_of_bad_text(write):
-    long = write("long.txt", "Fine .\n" + "word " * 3000)
     with pytest.raises(fewparse.InputError, match="long.txt:2"):
-        fewparse.estimate(TREES, text=long)
-    with pytest.raises(fewparse.FewparseError, match=r"^\S*train.trees holds trees"):
-        fewparse.estimate(TREES, text=tiny.SAMPLE / "train.trees")
-    with pytest.raises(fewparse.FewparseError, match="^the text holds trees"):
-        fewparse.train(TREES, text=list(map(str, TREES)))
+        fewparse.estimate(TREES, text=write("long.txt", "\n" + "word " * 3000))
 
 
 def test_estimate_command(run, tiny_encoder):
@@ -312,12 +307,11 @@ def test_an_export_without_trees_leaves_the_file_alone(run, write, tmp_path):
     assert mine.read_text() == "mine"
 
 
-def test_trees_are_not_taken_for_text(tmp_path):
-    trees = tiny.SAMPLE / "train.trees"
+def test_trees_are_not_taken_for_prose():
+    chosen = fewparse.suggest(None, tiny.SAMPLE / "train.trees", 3)
+    assert [tree in TREES for tree in chosen] == [True] * 3
     with pytest.raises(FewparseError, match="holds trees"):
-        start(tmp_path, trees)
-    with pytest.raises(FewparseError, match="holds trees"):
-        fewparse.suggest(None, trees, 5)
+        fewparse.suggest(None, list(map(str, TREES)))
 
 
 def test_settings_add_up_until_the_encoder_changes(tmp_path):

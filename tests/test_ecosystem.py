@@ -1,4 +1,3 @@
-import json
 import pickle
 import shutil
 import socket
@@ -10,52 +9,10 @@ import tiny
 import typer
 
 import fewparse
-from fewparse import FewparseError, InputError, Tree, load, read_trees
+from fewparse import FewparseError, Tree, load, read_trees
 from fewparse.cli import app
-from fewparse.text import running_text
 
 TREES = read_trees(tiny.SAMPLE / "train.trees")
-PROSE = (
-    "The Harbour\n\n  Dr. Bell missed the\nferry.  Gulls (grey ones) followed!\n\n\n猫だ。犬だ。"
-)
-SENTENCES = [
-    "The Harbour",
-    "Dr. Bell missed the\nferry.",
-    "Gulls (grey ones) followed!",
-    "猫だ。",
-    "犬だ。",
-]
-
-
-def test_running_text_is_split_with_offsets(run, model, write):
-    assert [PROSE[start:end] for start, end in fewparse.split_sentences(PROSE)] == SENTENCES
-    path = write("prose.txt", PROSE.replace("\n", "\r\n"))
-    assert run("sentences", path).stdout.splitlines() == [s.replace("\n", " ") for s in SENTENCES]
-    output = run("parse", model, path, "--split-sentences", "--to", "jsonl").stdout
-    rows = list(map(json.loads, output.splitlines()))
-    assert len(rows) == len(SENTENCES)
-    for row, tree in zip(rows, load(model).pipe([PROSE], split_sentences=True), strict=True):
-        assert (
-            [PROSE[start:end] for start, end in row["offsets"]] == row["words"] == list(tree.words)
-        )
-
-
-@pytest.mark.parametrize("text", ['"Where to?" she asked.', "See https://a.org/find?Q=1 now."])
-def test_dialogue_and_addresses_stay_whole(text):
-    assert fewparse.split_sentences(f"{text} Gulls left.")[0] == (0, len(text))
-
-
-def test_a_long_paragraph_is_split_in_pieces_like_a_short_one(monkeypatch):
-    text = " ".join((tiny.SAMPLE / "text.txt").read_text("utf-8").splitlines())
-    whole = fewparse.split_sentences(text)
-    monkeypatch.setattr(running_text, "_PIECE", 97)
-    assert fewparse.split_sentences(text) == whole
-    assert len(whole) > 250
-
-
-def test_text_without_sentence_ends_is_refused():
-    with pytest.raises(InputError, match="<text>:3: no sentence ends"):
-        fewparse.split_sentences("One.\n\n" + "word " * 100_000)
 
 
 def test_nltk_trees_are_accepted_wherever_ours_are(model, train, tmp_path):

@@ -166,12 +166,12 @@ def test_kernels_are_compiled_again_if_their_cache_is_stale_or_damaged(
     assert python("import outer; print(outer.two())").stdout == "20\n"
 
 
-def test_a_line_past_the_models_own_limit_is_refused_before_any_is_parsed(run, write, tmp_path):
+def test_a_line_past_the_models_own_limit_is_reported(run, write, tmp_path):
     options = {"model": "neural-pcfg", "settings": tiny.PCFG | {"epochs": 0.1}}
     fewparse.train(text=tiny.SAMPLE / "text.txt", output=tmp_path / "m", **options)
     result = run("parse", tmp_path / "m", write("t.txt", "a b\n" * 3 + "a " * 600), "--window", 1)
     assert "t.txt:4: this sentence has 600 tokens" in result.stderr
-    assert not result.stdout
+    assert list(map(bool, result.stdout.splitlines())) == [True, True, True, False]
 
 
 def test_a_parser_says_that_it_cannot_be_pickled(model):
@@ -183,8 +183,8 @@ def test_a_parser_says_that_it_cannot_be_pickled(model):
 @pytest.mark.parametrize(
     ("command", "content", "message"),
     [
-        ("parse", "word " * 5_000, "limit is 2,000"),
-        ("parse", "x" * 20_000_000, "limit is 200,000"),
+        ("suggest", "word " * 5_000, "limit is 2,000"),
+        ("suggest", "x" * 20_000_000, "limit is 200,000"),
         ("convert", "(A " * 2_000_000 + "(B b)" + ")" * 2_000_000, "limit"),
         ("convert", '{"words": ' + "[" * 2_000_000, "expected a JSON row"),
     ],
@@ -199,6 +199,6 @@ def test_input_past_the_limits_is_refused_under_a_memory_cap(
         resource.setrlimit(resource.RLIMIT_AS, (500 << 20,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (20,) * 2)
 
-    result = spawn(command, *["model"] * (command == "parse"), write("in", content), preexec_fn=cap)
+    result = spawn(command, write("in", content), preexec_fn=cap)
     assert "in:1: " in result.stderr
     assert message in result.stderr

@@ -71,10 +71,20 @@ def test_a_thousand_tokens_parse(parser):
 @pytest.mark.parametrize(
     "line", [b"a " * 2001, b"a" * 200_001, b"caf\xe9"], ids=["tokens", "length", "bytes"]
 )
-def test_a_bad_line_is_refused_before_the_model_is_loaded(run, write, line):
-    result = run("parse", "no-model", write("a", b"fine\n" + line))
-    assert (result.returncode, result.stdout) == (1, "")
+def test_a_bad_line_costs_only_itself(run, model, write, tmp_path, line):
+    path, output = write("a", b"fine\n" + line + b"\nlast"), tmp_path / "out"
+    result = run("parse", model, path, "-o", output)
+    first, blank, last = output.read_text().splitlines()
+    assert (Tree.from_string(first).words, blank) == (("fine",), "")
+    assert Tree.from_string(last).words == ("last",)
+    assert result.returncode == 1
     assert "a:2: " in result.stderr
+    assert "1 of 3" in result.stderr
+    with pytest.raises(FewparseError, match="a:2: "):
+        list(load(model).pipe(path))
+    errors = []
+    assert [len(tree) for tree in load(model).pipe(path, on_error=errors.append)] == [1, 0, 1]
+    assert [error.line for error in errors] == [2]
 
 
 def test_tokens_must_be_tokens(parser):

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from fewparse import Tree, read_trees
 from fewparse.text.english import is_english
-from fewparse.text.running_text import split_sentences
 from fewparse.text.tokenizer import Tokenizer, TokenStyle
 
 ENGLISH = TokenStyle(english_clitics=True)
@@ -40,6 +39,11 @@ def tokens(line, style):
         ("\u200f", ""),
         ("Dr.\u200e Bell doesn't\u200e care. \u200f", "Dr. Bell does n't care ."),
         ("ฉันชอบกินข้าว 2 จาน", "ฉัน ชอบ กิน ข้าว 2 จาน"),
+        (
+            "I don´t know, he wouldn't've left.The end",
+            "I do n´t know , he would n't 've left . The end",
+        ),
+        ("It`s Mr.Bell at example.org", "It `s Mr. Bell at example.org"),
         ("我们买了 3 本书", "我们 买 了 3 本 书"),
     ],
 )
@@ -78,10 +82,6 @@ def test_every_visible_character_is_in_one_token(line, clitics, elisions):
     for index, letter in enumerate(line):
         if unicodedata.category(letter) != "Cf":
             assert (index in covered) != letter.isspace()
-
-
-def test_a_line_of_invisible_marks_is_blank():
-    assert split_sentences("Gulls\n\u200f\nTerns\n\n\u200b\n") == [(0, 7), (8, 13)]
 
 
 def test_english_is_recognised():

@@ -239,7 +239,6 @@ def test_odd_trees_train(train, write):
     [
         ("{empty}", "empty: there are no trees"),
         ("{text}", "text.txt:1: expected a bracketed tree"),
-        ("{trees} --text {trees}", "holds trees"),
         ("{trees} --text {empty}", "empty: there are no sentences"),
         ("{trees} --text missing.txt", "missing.txt: no such file"),
         ("{trees} -o {model}", "--overwrite"),

@@ -27,6 +27,8 @@ from .scoring.drawing import draw as draw
 from .scoring.evalb import evalb as evalb
 from .scoring.score import Score as Score
 from .scoring.score import score as score
+from .text.phrases import Document as Document
+from .text.phrases import Phrase as Phrase
 from .text.running_text import split_sentences as split_sentences
 from .training.api import distill as distill
 from .training.api import self_train as self_train

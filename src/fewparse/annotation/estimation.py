@@ -13,7 +13,8 @@ from fewparse._support.progress import Progress
 from fewparse.formats.reading import Located, TreeReader, TreeSource
 from fewparse.scoring.conventions import find_convention
 from fewparse.scoring.score import score_pairs
-from fewparse.text.sentences import TextSource, located_lines
+from fewparse.text.reading import TextReader
+from fewparse.text.sentences import TextSource
 from fewparse.training.api import train
 from fewparse.trees.transforms import chains, keep_words
 from fewparse.trees.tree import Tree
@@ -86,7 +87,7 @@ def estimate(
         )
     random.Random(seed).shuffle(sentences)
     places = {words: place for place, words in enumerate(sentences)}
-    lines = None if text is None else list(located_lines(text, encoding))
+    lines = None if text is None else list(TextReader(encoding=encoding).passages(text))
     progress = progress or Progress()
     progress.start("Training on parts of the trees", folds + _SMALL_PARTS)
 

@@ -13,7 +13,8 @@ from fewparse.annotation.editing import Completer
 from fewparse.annotation.project import Project, Store
 from fewparse.annotation.suggestion import is_junk, rank
 from fewparse.formats.reading import Located
-from fewparse.text.sentences import TextSource, check_sentences, located_words, read_sentences
+from fewparse.text.reading import TextReader
+from fewparse.text.sentences import MOST_TOKENS, Passage, TextSource
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer, TokenStyle
 from fewparse.trees.dialects import PENN
 from fewparse.trees.symbols import EMPTY_ELEMENT, MISSING_LABEL, PARTIAL, WRAPPERS
@@ -56,10 +57,13 @@ def open_project(
     tokenized: bool,
     encoding: str,
     progress: Progress,
+    format: str | None = None,
+    field: str = "text",
 ) -> Project:
     """Open a project or start one, and add what is new to it. `style` and `labels` are a model's."""
     for tree, source, line in trees:
-        located_words(tree, None, source=source, line=line)
+        if error := Passage(tree, source, line).tokenized(None, MOST_TOKENS)[0].error:
+            raise error
     project = Project(folder, create=text is not None or bool(trees))
     with project.transaction() as store:
         stored = store.setting("style")
@@ -70,9 +74,9 @@ def open_project(
     sentences: list[tuple[str, ...]] = []
     if text is not None:
         style = style or DEFAULT_STYLE
-        found = read_sentences(text, None if tokenized else Tokenizer(style), encoding)
-        sentences = [tree.words for tree in found if tree.words]
-        check_sentences(sentences, text)
+        reader = TextReader(format, encoding, field)
+        found = reader.sentences(text, None if tokenized else Tokenizer(style), progress)
+        sentences = [tree.words for _, tree in found]
     with project.transaction(write=True) as store:
         if style:
             store.set("style", asdict(style))

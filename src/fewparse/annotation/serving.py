@@ -37,6 +37,8 @@ def annotate(
     settings: Mapping[str, Any] | None = None,
     port: int | None = None,
     browser: bool = False,
+    format: str | None = None,
+    field: str = "text",
     tokenized: bool = False,
     notation: str | None = None,
     encoding: str = "utf-8",
@@ -47,7 +49,7 @@ def annotate(
     `text` and `trees` are added to the project. It also remembers the `labels`, the `model` that
     retraining starts from, and the `encoder` and `settings` for `train`.
     """
-    if not all(map(find_spec, ("fastapi", "filelock", "uvicorn"))):
+    if not all(map(find_spec, ("fastapi", "uvicorn"))):
         raise MissingExtraError("annotate", "annotate")
     progress = progress or Progress()
     chosen_labels = None if labels is None else list(dict.fromkeys(map(check_label, labels)))
@@ -58,6 +60,7 @@ def annotate(
     start = storage.locate(model).resolve() if model else None
     style, model_labels = _conventions(start) if start else (None, [])
     reading: dict[str, Any] = {"tokenized": tokenized, "encoding": encoding, "progress": progress}
+    reading |= {"format": format, "field": field}
     opened = open_project(project, text, given, style, model_labels, **reading)
     _remember(opened, chosen_labels, start, encoder, settings)
     if start and opened.model.exists():

@@ -19,14 +19,8 @@ from fewparse._support.errors import FewparseError
 from fewparse._support.files import PathLike
 from fewparse._support.progress import Progress
 from fewparse.formats.reading import TreeReader, TreeSource
-from fewparse.text.sentences import (
-    Sentence,
-    TextSource,
-    Words,
-    check_sentences,
-    located_lines,
-    located_words,
-)
+from fewparse.text.reading import TextReader
+from fewparse.text.sentences import Sentence, TextSource, Words
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer
 
 if TYPE_CHECKING:
@@ -53,6 +47,8 @@ def suggest(
     n: int = 20,
     *,
     exclude: TreeSource | None = None,
+    format: str | None = None,
+    field: str = "text",
     tokenized: bool = False,
     notation: str | None = None,
     encoding: str = "utf-8",
@@ -73,11 +69,12 @@ def suggest(
     known = [] if exclude is None else [tree.words for tree in reader.stream(exclude)]
     tokenizer = model.tokenizer if model else Tokenizer(DEFAULT_STYLE)
     lines: dict[Words, Sentence] = {}
-    for line, source, number in located_lines(text, encoding):
-        words = located_words(line, None if tokenized else tokenizer, source=source, line=number)
-        lines.setdefault(words.words, line)
+    found = TextReader(format, encoding, field).sentences(
+        text, None if tokenized else tokenizer, progress or Progress()
+    )
+    for passage, sentence in found:
+        lines.setdefault(sentence.words, passage.as_given)
     sentences = list(lines)
-    check_sentences(sentences, text)
     chosen = rank(sentences, n, model, known, seed=seed, progress=progress)
     return [lines[sentences[index]] for index in chosen]
 

@@ -14,6 +14,7 @@ from fewparse._support.errors import FewparseError
 from fewparse.formats.reading import NOTATION_NAMES
 from fewparse.formats.writing import FORMATS
 from fewparse.scoring.conventions import CONVENTIONS
+from fewparse.text.recognition import INPUT_FORMATS
 from fewparse.trees.dialects import DIALECT_NAMES
 from fewparse.trees.tree import Tree
 
@@ -75,9 +76,19 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON, unrounded.")]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace the result of an earlier run.")
 ]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help=f"What the text is, if its name or content does not say: {', '.join(INPUT_FORMATS)}.",
+    ),
+]
+Field = Annotated[
+    str, typer.Option(metavar="NAME", help="The field of JSON Lines, CSV or Parquet with the text.")
+]
 Text = Annotated[
     list[str] | None,
-    typer.Option(metavar="FILE", help="Plain sentences, one on each line. Repeatable."),
+    typer.Option(metavar="FILE", help="Sentences, one on each line, or see --format. Repeatable."),
 ]
 Dev = Annotated[
     list[str] | None,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -12,21 +13,36 @@ from typing import Annotated
 import typer
 
 import fewparse
-from fewparse._support.errors import FewparseError
-from fewparse._support.files import STANDARD_STREAM, find_files, open_output, refuse_overwriting
+from fewparse._support.files import STANDARD_STREAM, find_files, refuse_overwriting
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
-from fewparse.formats.writing import formatter
+from fewparse.formats.writing import FORMATS
+
+_FOR_SPEED_ONLY = ("batch_size", "window", "scheduler", "device", "output")
 
 
 def parse(
+    context: typer.Context,
     model: options.Model,
     file: Annotated[
         str,
-        typer.Argument(metavar="FILE", help="One sentence on each line; - is standard input."),
+        typer.Argument(
+            metavar="FILE", help="Sentences, documents, tagged text or trees; - is standard input."
+        ),
     ] = STANDARD_STREAM,
-    to: options.To = "ptb",
+    to: Annotated[
+        str, typer.Option(metavar="FORMAT", help=f"One of phrases, {', '.join(FORMATS)}.")
+    ] = "ptb",
+    label: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="With --to phrases, only these. Repeatable."),
+    ] = None,
     output: options.Output = None,
+    format: options.Format = None,
+    field: options.Field = "text",
+    id: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The field with the id. Default: id.")
+    ] = None,
     tokenized: options.Tokenized = False,
     split_sentences: Annotated[
         bool,
@@ -54,66 +70,76 @@ def parse(
     precision: options.Precision = "auto",
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Write one tree for each line of text, in order.
+    """Write a tree for each sentence, in order, or its phrases. If stopped, the same command resumes.
 
     Example: echo "The ferry left early." | fewparse parse model
     """
+    from fewparse.parser.bulk import can_be_reread, job_key, parse_into
     from fewparse.parser.folder import FILES
-    from fewparse.text.sentences import MOST_TOKENS, TextSource, check_text, read_constraints
-    from fewparse.text.tokenizer import Tokenizer, TokenStyle
+    from fewparse.text.reading import TextReader
+    from fewparse.text.writing import writer
 
     # torch keeps a kernel for each shape of batch, which for a long text adds up to 500 MB.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
-    write, paths = formatter(to), find_files(file)
+    write, paths = writer(to, label or ()), find_files(file)
     refuse_overwriting(output, [*paths, *(Path(model, name) for name in FILES)])
-    if constrained and split_sentences:
-        raise FewparseError("--constrained reads trees, which cannot be split into sentences")
-    lines = [] if constrained or split_sentences else paths
-    # Before the slow import of torch, and again if the model takes less than any may.
-    total = check_text(lines, None if tokenized else Tokenizer(TokenStyle()), encoding, MOST_TOKENS)
+    is_typed = file == STANDARD_STREAM and sys.stdin.isatty()
+    window = 1 if is_typed else window
+    reader = TextReader(
+        format,
+        encoding,
+        field,
+        id,
+        notation,
+        split_sentences,
+        split_folders=not tokenized,
+        constrained=constrained,
+        is_prompt=window == 1 and not can_be_reread(paths),
+    )
+    # This finds a wrong option before the slow import of torch.
+    total = reader.count(file, paths) if can_be_reread(paths) else None
     load = partial(fewparse.load_on_cluster, scheduler) if scheduler else fewparse.load
     parser = load(
         model, device=device, precision=precision, decoder=decoder, model_class=model_class
     )
-    if (limit := parser.model.most_tokens) < MOST_TOKENS:
-        check_text(lines, None if tokenized else parser.tokenizer, encoding, limit)
-    source: TextSource = read_constraints(paths, notation, encoding) if constrained else file
-    is_typed = file == STANDARD_STREAM and sys.stdin.isatty()
     bars = not is_typed and (output is not None or not sys.stdout.isatty())
-    with open_output(output) as out, reporter(verbose=False, bars=bars) as progress:
+    with reporter(verbose=False, bars=bars, is_timed=not is_typed) as progress:
         progress.start("Parsing", total or None)
-        for tree in parser.pipe(
-            source,
+        parse_into(
+            output,
+            parser,
+            replace(reader, known_tags=parser.model.tags).of_files(file, paths),
+            write,
+            job=job_key(parser, paths, context.params | dict.fromkeys(_FOR_SPEED_ONLY)),
             tokenized=tokenized,
-            split_sentences=split_sentences,
-            encoding=encoding,
-            window=1 if is_typed else window,
+            window=window,
             batch_size=batch_size,
-            progress=None if is_typed else progress,
-        ):
-            print(write(tree), file=out, flush=file == STANDARD_STREAM)
+            progress=progress,
+        )
 
 
 def sentences(
     file: Annotated[
-        str, typer.Argument(metavar="FILE", help="Running text; - is standard input.")
+        str, typer.Argument(metavar="FILE", help="Running text or documents; - is standard input.")
     ] = STANDARD_STREAM,
     output: options.Output = None,
+    format: options.Format = None,
+    field: options.Field = "text",
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Write running text as one sentence on each line. A blank line ends a paragraph.
 
     Example: fewparse sentences book.txt -o raw.txt
     """
-    from fewparse.text.running_text import sentences_of_file
+    from fewparse.text.reading import TextReader
+    from fewparse.text.writing import write_sentences
 
     paths = find_files(file)
     refuse_overwriting(output, paths)
-    with open_output(output) as out:
-        for path in paths:
-            for sentence in sentences_of_file(path, encoding):
-                print(sentence.text, file=out)
+    reader = TextReader(format, encoding, field, split_sentences=True)
+    with reporter(verbose=False, bars=False) as progress:
+        write_sentences(reader.of_files(file, paths), output, progress)
 
 
 def info(model: options.Model, as_json: options.Json = False) -> None:

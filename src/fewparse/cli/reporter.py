@@ -23,8 +23,8 @@ class Reporter(Progress):
 
 
 class _Lines(Reporter):
-    def __init__(self, announce: bool) -> None:
-        self._announce = announce
+    def __init__(self, announce: bool, is_timed: bool) -> None:
+        self._announce, self._is_timed = announce, is_timed
         self._stage, self._done, self._printed = "", 0, 0.0
         self._total: int | None = None
 
@@ -35,7 +35,7 @@ class _Lines(Reporter):
 
     def advance(self, steps: int = 1) -> None:
         self._done += steps
-        if time.monotonic() - self._printed >= _SECONDS_BETWEEN_LINES:
+        if self._is_timed and time.monotonic() - self._printed >= _SECONDS_BETWEEN_LINES:
             self._printed = time.monotonic()
             self.note(
                 f"{self._stage}: {self._done:,}" + (f" of {self._total:,}" if self._total else "")
@@ -71,10 +71,13 @@ class _Bars(Reporter):
 
 
 @contextmanager
-def reporter(*, verbose: bool, bars: bool = True) -> Iterator[Reporter]:
-    """Unless `verbose`, a short job leaves nothing behind on the screen."""
+def reporter(*, verbose: bool, bars: bool = True, is_timed: bool = True) -> Iterator[Reporter]:
+    """Unless `verbose`, a short job leaves nothing behind on the screen.
+
+    Without bars, a line now and then says how far it is, if it `is_timed`.
+    """
     if not (bars and sys.stderr.isatty()):
-        yield _Lines(announce=verbose)
+        yield _Lines(verbose, is_timed)
         return
     progress = _Bars(keep=verbose)
     with progress.display:

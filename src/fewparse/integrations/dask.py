@@ -65,7 +65,8 @@ def _parse_here(plugin: str, group: list[Tree], batch_size: int | None) -> list[
     from distributed import get_worker
 
     model: Any = get_worker().plugins[plugin]
-    return list(model.parser().pipe(group, batch_size=batch_size))
+    trees: list[Tree] = next(model.parser()._parse_groups([group], batch_size, Progress()))
+    return trees
 
 
 class _ClusterParser(Parser):

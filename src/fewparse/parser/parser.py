@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, Unpack
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from fewparse._support.errors import FewparseError
+from fewparse._support.errors import FewparseError, InputError
 from fewparse._support.files import PathLike
 from fewparse._support.progress import Progress
 from fewparse.models import MODEL_KINDS, find_model_class
@@ -19,8 +21,9 @@ from fewparse.nn.hardware import choose_device, choose_dtype, choose_int8_levels
 from fewparse.parser.card import Card
 from fewparse.parser.folder import SavedNetwork, read_model, write_model
 from fewparse.text.batching import windows
-from fewparse.text.running_text import read_running_text
-from fewparse.text.sentences import Sentence, TextSource, read_sentences, to_words
+from fewparse.text.phrases import Document, Parsed, Phrase, documents_of
+from fewparse.text.reading import ReadingOptions, TextReader
+from fewparse.text.sentences import Passage, Sentence, TextSource
 from fewparse.text.tokenizer import Tokenizer, TokenStyle
 from fewparse.trees.tree import Tree
 
@@ -43,47 +46,106 @@ class Parser:
         sentence: Sentence,
         *,
         tokenized: bool = False,
+        format: str | None = None,
         required: Iterable[tuple[int, int, str] | tuple[int, int]] = (),
         forbidden: Iterable[tuple[int, int]] = (),
     ) -> Tree:
         """Parse one sentence: a string, a list of tokens, or the words of a tree.
 
         A string is tokenised like the training trees or, if `tokenized`, split at ASCII whitespace.
+        With the `format` "tagged" it is `word/TAG` tokens, and with "trees" a tree's tags count.
         The tree has the `required` spans, and none of the `forbidden`. A partial tree is completed.
         """
-        words = to_words(sentence, None if tokenized else self.tokenizer, self.model.most_tokens)
+        passage, words = next(TextReader(format).passages([sentence])).tokenized(
+            None if tokenized else self.tokenizer, self.model.most_tokens
+        )
+        if passage.problem:
+            raise FewparseError(passage.problem)
         if required or forbidden:
             words = words.constrained(required, forbidden)
-        return next(self.pipe([words]))
+        return next(self._parse_groups([[words]], None, Progress()))[0]
 
     def pipe(
         self,
         text: TextSource,
         *,
         tokenized: bool = False,
-        encoding: str = "utf-8",
         window: int | None = None,
         batch_size: int | None = None,
-        split_sentences: bool = False,
+        on_error: Callable[[InputError], object] | None = None,
         progress: Progress | None = None,
+        **reading: Unpack[ReadingOptions],
     ) -> Iterator[Tree]:
         """Parse a stream of sentences, or a file of them, and yield a tree for each, in order.
 
         About `window` tokens are read ahead and sorted by length, which bounds the memory. A batch
-        has about `batch_size` subwords. A blank sentence gives a tree without words. With
-        `split_sentences`, each file or string is running text, in which the offsets then count.
+        has about `batch_size` subwords. A blank sentence gives a tree without words, and so does a
+        bad one if there is an `on_error` to tell. With `split_sentences`, each file or string is
+        running text, in which the offsets then count. `format`, `field`, `id`, `encoding` and
+        `notation` are as for the command. A complete `Tree` counts for its words alone, unless
+        `format` is "trees".
         """
-        read = read_running_text if split_sentences else read_sentences
-        sentences = read(
-            text, None if tokenized else self.tokenizer, encoding, self.model.most_tokens
+        passages = TextReader(known_tags=self.model.tags, **reading).passages(text)
+        for group in self.parse_passages(passages, tokenized, window, batch_size, progress):
+            for passage, tree in group:
+                if error := passage.error:
+                    if on_error is None:
+                        raise error
+                    on_error(error)
+                yield tree
+
+    def pipe_documents(
+        self,
+        documents: TextSource,
+        *,
+        tokenized: bool = False,
+        window: int | None = None,
+        batch_size: int | None = None,
+        progress: Progress | None = None,
+        **reading: Unpack[ReadingOptions],
+    ) -> Iterator[Document]:
+        """Split documents into sentences, parse those, and yield each document in order.
+
+        A document is a string, a mapping with a text and an id, a text file, or a row of JSON Lines,
+        CSV or Parquet. A bad one does not raise, but has `errors`. The options are those of `pipe`.
+        """
+        reading.setdefault("split_sentences", True)
+        reader = TextReader(known_tags=self.model.tags, keep_empty=True, **reading)
+        groups = self.parse_passages(
+            reader.passages(documents), tokenized, window, batch_size, progress
         )
-        groups = windows(
-            sentences,
-            lambda sentence: len(sentence) + 1,
-            window or _BATCHES_AHEAD * self.model.cpu_batch_size,
-        )
-        for trees in self._parse_groups(groups, batch_size, progress or Progress()):
-            yield from trees
+        return documents_of(chain.from_iterable(groups))
+
+    def phrases(self, document: str, *labels: str) -> list[Phrase]:
+        """The phrases of running text that have one of the `labels`, or all, with their offsets."""
+        [parsed] = self.pipe_documents([document])
+        if parsed.errors:
+            raise parsed.errors[0]
+        return [phrase._replace(id=None) for phrase in parsed.phrases(*labels)]
+
+    def parse_passages(
+        self,
+        passages: Iterable[Passage],
+        tokenized: bool,
+        window: int | None,
+        batch_size: int | None,
+        progress: Progress | None,
+    ) -> Iterator[list[Parsed]]:
+        """What a `TextReader` gave, each with its tree, a window at a time."""
+        tokenizer, limit = None if tokenized else self.tokenizer, self.model.most_tokens
+        waiting: deque[list[Passage]] = deque()
+
+        def groups() -> Iterator[list[Tree]]:
+            for group in windows(
+                (passage.tokenized(tokenizer, limit) for passage in passages),
+                lambda pair: len(pair[1]) + 1,
+                window or _BATCHES_AHEAD * self.model.cpu_batch_size,
+            ):
+                waiting.append([passage for passage, _ in group])
+                yield [words for _, words in group]
+
+        for trees in self._parse_groups(groups(), batch_size, progress or Progress()):
+            yield list(zip(waiting.popleft(), trees, strict=True))
 
     def _parse_groups(
         self, groups: Iterable[list[Tree]], batch_size: int | None, progress: Progress

@@ -1,31 +1,31 @@
-"""Running text into sentences, by ICU's rules and the tokenizer's idea of an abbreviation."""
+"""Running text into sentences, with offsets that index it exactly."""
 
 from __future__ import annotations
 
-import os
+import io
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import accumulate
 from typing import NamedTuple
 
-from icu4py.breakers import SentenceBreaker
+import regex
 
-from fewparse._support.errors import FewparseError, InputError
-from fewparse._support.files import INVISIBLE, TOKEN, PathLike, find_files, read_lines, source_name
-from fewparse.text.sentences import MOST_CHARACTERS, MOST_TOKENS, TextSource, located_words
-from fewparse.text.tokenizer import Tokenizer, is_abbreviation
-from fewparse.trees.tree import Tree
+from fewparse._support.errors import InputError
+from fewparse._support.files import INVISIBLE
+from fewparse.text.sentence_ends import sentence_ends
+from fewparse.text.tokenizer import UNSPACED_SCRIPT, is_segmented
 
+MOST_CHARACTERS = 200_000
 # A paragraph is split in pieces of about this many characters, so that memory stays flat.
 _PIECE = 20_000
-_BEFORE_FULL_STOP = re.compile(r"(\w[\w.]{0,20})\. +$")
 _VISIBLE = re.compile(rf"[^\s{INVISIBLE}]")
-_ASKS_OR_EXCLAIMS = re.compile(r"[?!]\W*$")
+_BREAK = re.compile(r"\r\n?|\n")
+_UNSPACED = rf"(?:{UNSPACED_SCRIPT}|[\u3001-\u303f\u30fb\u30fc\uff00-\uffef])"
+_BREAK_WITHOUT_SPACE = regex.compile(rf"(?<={_UNSPACED})[ \t]*(?:\r\n?|\n)[ \t]*(?={_UNSPACED})")
+_WORD_JOINER = "\u2060"
 
 
 class SentenceText(NamedTuple):
-    """A sentence with its line breaks as spaces, and its first character's offset and line."""
+    """A sentence as it is written, and its first character's offset and line."""
 
     text: str
     start: int
@@ -38,60 +38,41 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
     >>> split_sentences("Dr. Bell left.\\nGulls followed")
     [(0, 14), (15, 29)]
     """
-    found = _sentences(text.split("\n"), "<text>")
-    return [(sentence.start, sentence.start + len(sentence.text)) for sentence in found]
+    spans = []
+    for sentence, start, line in sentences_in(text):
+        if len(sentence) > MOST_CHARACTERS:
+            problem = f"no sentence ends within {MOST_CHARACTERS:,} characters of here"
+            raise InputError("<text>", line, problem)
+        spans.append((start, start + len(sentence)))
+    return spans
 
 
-def sentences_of_file(path: PathLike, encoding: str) -> Iterator[SentenceText]:
-    """Stream a file's sentences. A line end counts as one character, however it is written."""
-    return _sentences(read_lines(path, encoding), source_name(path))
+def sentences_in(text: str | Iterable[str]) -> Iterator[SentenceText]:
+    """Stream the sentences of a text, or of its lines with their ends.
 
-
-def read_running_text(
-    text: TextSource, tokenizer: Tokenizer | None, encoding: str = "utf-8", limit: int = MOST_TOKENS
-) -> Iterator[Tree]:
-    """Like `read_sentences`, with offsets that count from the start of each file or string."""
-    items = [os.fspath(text)] if isinstance(text, str | os.PathLike) else text
-    for item in items:
-        documents: Iterable[tuple[str, Iterator[SentenceText]]]
-        if isinstance(item, os.PathLike) or items is not text:
-            paths = find_files(str(item))
-            documents = ((source_name(path), sentences_of_file(path, encoding)) for path in paths)
-        elif isinstance(item, str):
-            documents = [("<text>", _sentences(item.split("\n"), "<text>"))]
-        else:
-            raise FewparseError("only strings and files can be split into sentences")
-        for source, sentences in documents:
-            for line, start, number in sentences:
-                tree = located_words(line, tokenizer, limit, source=source, line=number)
-                offsets = tree.offsets or [token.span() for token in TOKEN.finditer(line)]
-                yield replace(tree, offsets=tuple((start + a, start + b) for a, b in offsets))
-
-
-def _sentences(lines: Iterable[str], source: str) -> Iterator[SentenceText]:
+    A stretch without a sentence end is cut off, but only well after `MOST_CHARACTERS`.
+    """
     pending, start, first_line = "", 0, 1
 
     def flush(*, all_of_it: bool) -> Iterator[SentenceText]:
         nonlocal pending, start, first_line
-        # ICU would end a sentence at every line break.
-        flowing = pending.replace("\n", " ").replace("\r", " ")
-        ends = _ends(flowing)
+        ends = sentence_ends(pending)
+        # What follows an end can undo it, so the last one waits for more text.
+        held = 0 if all_of_it else 2 if len(pending) <= 2 * MOST_CHARACTERS else int(len(ends) > 1)
         done = 0
-        for end in ends if all_of_it else ends[:-1]:
-            if _VISIBLE.search(sentence := flowing[done:end].strip()):
-                at = flowing.index(sentence, done)
-                yield SentenceText(sentence, start + at, first_line + pending.count("\n", done, at))
-            first_line += pending.count("\n", done, end)
+        for end in ends[: len(ends) - held]:
+            if _VISIBLE.search(sentence := pending[done:end].strip()):
+                at = pending.index(sentence, done)
+                line = first_line + len(_BREAK.findall(pending, done, at))
+                yield SentenceText(sentence, start + at, line)
+            first_line += len(_BREAK.findall(pending, done, end))
             done = end
         pending, start = pending[done:], start + done
-        if len(pending) > MOST_CHARACTERS:
-            problem = f"no sentence ends within {MOST_CHARACTERS:,} characters of here"
-            raise InputError(source, first_line, problem)
 
-    for line in lines:
-        for first in range(0, len(line) + 1, _PIECE):
+    for line in io.StringIO(text, newline="") if isinstance(text, str) else text:
+        for first in range(0, len(line), _PIECE):
             pieces = len(pending) // _PIECE
-            pending += line[first : first + _PIECE] + "\n" * (first + _PIECE > len(line))
+            pending += line[first : first + _PIECE]
             if len(pending) // _PIECE > pieces:
                 yield from flush(all_of_it=False)
         if not _VISIBLE.search(line):
@@ -99,15 +80,16 @@ def _sentences(lines: Iterable[str], source: str) -> Iterator[SentenceText]:
     yield from flush(all_of_it=True)
 
 
-def _ends(paragraph: str) -> list[int]:
-    ends = list(accumulate(map(len, SentenceBreaker(paragraph, "und"))))
+def unwrapped(sentence: str, *, keep_length: bool = False) -> str:
+    """A line break is a space, but nothing in a script that is written without spaces.
 
-    def is_inside_a_sentence(end: int) -> bool:
-        if paragraph[end].islower() and _ASKS_OR_EXCLAIMS.search(paragraph, max(0, end - 30), end):
-            return True
-        if not paragraph[end - 1].isspace() and paragraph[end - 1 : end + 1].isascii():
-            return True
-        last = _BEFORE_FULL_STOP.search(paragraph, max(0, end - 30), end)
-        return last is not None and is_abbreviation(last[1], "", "capital")
+    With `keep_length`, that nothing is spelled with invisible characters, so that offsets hold.
 
-    return [end for end in ends[:-1] if not is_inside_a_sentence(end)] + ends[-1:]
+    >>> unwrapped("the\\r\\nferry"), unwrapped("渡\\n船")
+    ('the ferry', '渡船')
+    """
+    if not sentence.isascii() and _BREAK.search(sentence):
+        filler = _WORD_JOINER if keep_length else ""
+        joined = _BREAK_WITHOUT_SPACE.sub(lambda found: filler * len(found[0]), sentence)
+        sentence = sentence if is_segmented(joined) else joined
+    return sentence if keep_length else _BREAK.sub(" ", sentence)

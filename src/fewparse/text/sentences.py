@@ -1,156 +1,136 @@
-"""Reading sentences, one on each line."""
+"""A sentence as it was given, and its words."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from statistics import fmean
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fewparse._support.errors import FewparseError, InputError
-from fewparse._support.files import (
-    STANDARD_STREAM,
-    PathLike,
-    find_files,
-    read_lines,
-    source_name,
-    split_tokens,
-)
+from fewparse._support.files import TOKEN, PathLike, split_tokens
 from fewparse.formats.nltk_trees import as_tree, is_nltk
-from fewparse.formats.reading import Located, TreeReader
+from fewparse.formats.reading import Located
+from fewparse.text.running_text import MOST_CHARACTERS, unwrapped
 from fewparse.text.tokenizer import Tokenizer
 from fewparse.trees.tree import Tree
 
 MOST_TOKENS = 2_000
-MOST_CHARACTERS = 200_000
 
 Words = tuple[str, ...]
 Sentence = str | Sequence[str] | Tree
 """A line of text, its tokens, or a tree whose words are wanted."""
 
 
-class Line(NamedTuple):
-    """A sentence as it was given, and where it came from, for messages."""
+class Passage(NamedTuple):
+    """One sentence of the input with its place, or the `problem` of what should have been one."""
 
     sentence: Sentence
     source: str
-    number: int
+    line: int
+    id: Any = None
+    start: int | None = None
+    """Its offset in its document, if it is a sentence of running text."""
+    is_first: bool = True
+    """Whether it begins a document. A line is a document by itself."""
+    text: str | None = None
+    """What the offsets of a tree index, if it has some."""
+    original: Sentence | None = None
+    """What a tree of words was made from: a line with tags, some lines of CoNLL-U, or a tree."""
+    problem: str | None = None
+
+    @property
+    def name(self) -> Any:
+        """The id of its document or, failing that, its place."""
+        return f"{self.source}:{self.line}" if self.id is None else self.id
+
+    @property
+    def as_given(self) -> Sentence:
+        """The sentence in a form that can be read again."""
+        if isinstance(self.sentence, str) and self.start is not None:
+            return unwrapped(self.sentence)
+        return self.sentence if self.original is None else self.original
+
+    @property
+    def error(self) -> InputError | None:
+        if self.problem is None:
+            return None
+        # A row's number says little about which document is meant.
+        is_row = self.id is not None and self.id != self.source.replace(os.sep, "/")
+        return InputError(
+            self.source,
+            self.line,
+            f"{self.problem} (id {self.id!r:.80})" if is_row else self.problem,
+        )
+
+    def tokenized(self, tokenizer: Tokenizer | None, limit: int) -> tuple[Passage, Tree]:
+        """What a parser is given. If that is impossible, it has no words, and this has a problem."""
+        try:
+            if self.problem is not None:
+                return self, Tree(())
+            if isinstance(self.sentence, Tree):
+                return self, checked(self.sentence, limit)
+            if isinstance(self.sentence, str) and self.start is not None:
+                return self, checked(_running_words(self.sentence, self.start, tokenizer), limit)
+            return self, to_words(self.sentence, tokenizer, limit)
+        except FewparseError as error:
+            is_line = isinstance(self.sentence, str) and self.start is None
+            advice = ". Put one sentence on each line" if is_line else ""
+            return self._replace(problem=f"{error}{advice}"), Tree(())
 
 
-TextSource = PathLike | Iterable[Sentence | os.PathLike[str] | Located | Line]
-"""A file, folder or glob; or sentences. In a list, a string is a sentence and a `Path` a file."""
+TextSource = (
+    PathLike | Iterable[Sentence | Mapping[str, Any] | os.PathLike[str] | Located | Passage]
+)
+"""A file, folder or glob, or a list.
+
+In a list, a string is a sentence, a `Path` is a file, and a mapping is a document with its id.
+"""
 
 
 def to_words(sentence: Sentence, tokenizer: Tokenizer | None, limit: int = MOST_TOKENS) -> Tree:
     """A tree of words alone, or a partial one. Without a tokenizer, ASCII whitespace splits."""
     if isinstance(sentence, Tree) or is_nltk(sentence):
-        given = as_tree(sentence)
-        tree = given if given.partial else Tree(given.words, offsets=given.offsets)
+        tree = without_answers(as_tree(sentence))
     elif not isinstance(sentence, str):
         tree = Tree.from_spans(sentence)
-    elif len(sentence) > MOST_CHARACTERS:
-        raise FewparseError(_too_long(len(sentence), MOST_CHARACTERS, "characters"))
     elif tokenizer is None:
-        tree = Tree(tuple(split_tokens(sentence)))
+        tree = Tree(tuple(split_tokens(_within_limit(sentence))))
     else:
-        offsets = tuple(tokenizer(sentence))
+        offsets = tuple(tokenizer(_within_limit(sentence)))
         tree = Tree(tuple(sentence[start:end] for start, end in offsets), offsets=offsets)
+    return checked(tree, limit)
+
+
+def without_answers(tree: Tree) -> Tree:
+    """A complete tree counts for its words alone: its tags would flatter a score."""
+    return tree if tree.partial else Tree(tree.words, offsets=tree.offsets)
+
+
+def _running_words(text: str, start: int, tokenizer: Tokenizer | None) -> Tree:
+    if tokenizer is None:
+        offsets = [token.span() for token in TOKEN.finditer(_within_limit(text))]
+    else:
+        offsets = tokenizer(unwrapped(_within_limit(text), keep_length=True))
+    words = [text[first:last] for first, last in offsets]
+    if "\n" in text or "\r" in text:
+        words = ["".join(split_tokens(word)) for word in words]
+    return Tree(tuple(words), offsets=tuple((start + a, start + b) for a, b in offsets))
+
+
+def checked(tree: Tree, limit: int = MOST_TOKENS) -> Tree:
+    """Raise if a sentence is too long to parse."""
     if tree.words and (longest := max(map(len, tree.words))) > MOST_CHARACTERS:
         raise FewparseError(
             f"a token has {longest:,} characters, and the limit is {MOST_CHARACTERS:,}"
         )
     if len(tree) > limit:
-        raise FewparseError(_too_long(len(tree), limit, "tokens"))
+        raise FewparseError(f"this sentence has {len(tree):,} tokens, and the limit is {limit:,}")
     return tree
 
 
-def _too_long(size: int, limit: int, unit: str) -> str:
-    return f"this sentence has {size:,} {unit}, and the limit is {limit:,}. Put one sentence on each line"
-
-
-def read_sentences(
-    text: TextSource, tokenizer: Tokenizer | None, encoding: str = "utf-8", limit: int = MOST_TOKENS
-) -> Iterator[Tree]:
-    """Stream a tree of words for each line or sentence, blank ones included."""
-    for sentence, source, line in located_lines(text, encoding):
-        yield located_words(sentence, tokenizer, limit, source=source, line=line)
-
-
-def located_lines(text: TextSource, encoding: str) -> Iterator[Line]:
-    """Stream each sentence as it was given, with its file and line."""
-    if isinstance(text, str | os.PathLike):
-        for path in find_files(text):
-            source = source_name(path)
-            for number, line in enumerate(read_lines(path, encoding), 1):
-                yield Line(line, source, number)
-        return
-    items: Iterable[Any] = [text] if is_nltk(text) else text
-    for number, item in enumerate(items, 1):
-        if isinstance(item, os.PathLike):
-            yield from located_lines(os.fspath(item), encoding)
-        elif isinstance(item, Located | Line):
-            yield Line(*item)
-        else:
-            yield Line(item, "<sentences>", number)
-
-
-def check_sentences(sentences: Sequence[Words], text: TextSource | None) -> None:
-    """Raise if what was read from `text` is nothing, or trees."""
-    if not any(sentences):
-        raise FewparseError(f"{_name(text)}: there are no sentences in it")
-    are_trees = [w[0][0] == "(" and "".join(w[-2:]).endswith("))") for w in sentences if w]
-    if fmean(are_trees) > 0.5:
+def _within_limit(text: str) -> str:
+    if len(text) > MOST_CHARACTERS:
         raise FewparseError(
-            f"{_name(text)} holds trees, not plain sentences. "
-            "`fewparse convert --to text` writes their words"
+            f"this sentence has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}"
         )
-
-
-def _name(text: TextSource | None) -> str:
-    if isinstance(text, str | os.PathLike):
-        return os.fspath(text)
-    items = text if isinstance(text, list | tuple) else ()
-    files = [os.fspath(item) for item in items if isinstance(item, os.PathLike)]
-    files += dict.fromkeys(item.source for item in items if isinstance(item, Line))
-    return ", ".join(files[:3]) or "the text"
-
-
-def read_constraints(
-    files: Iterable[PathLike], notation: str | None, encoding: str
-) -> Iterator[Located]:
-    """Stream trees whose spans are all to be required, whether or not they are marked partial."""
-    for located in TreeReader(notation, encoding, allow_partial=True).locate(files):
-        yield located._replace(tree=located.tree.constrained())
-
-
-def check_text(
-    files: Iterable[PathLike], tokenizer: Tokenizer | None, encoding: str, limit: int
-) -> int | None:
-    """Find bad lines in seconds, not hours into a job. Return the count of lines, or None for pipes."""
-    total: int | None = 0
-    for path in files:
-        if path == STANDARD_STREAM or not Path(path).is_file():
-            total = None
-            continue
-        number = 0
-        for number, line in enumerate(read_lines(path, encoding), 1):
-            if len(line) > limit:
-                located_words(line, tokenizer, limit, source=source_name(path), line=number)
-        total = None if total is None else total + number
-    return total
-
-
-def located_words(
-    sentence: Sentence,
-    tokenizer: Tokenizer | None,
-    limit: int = MOST_TOKENS,
-    *,
-    source: str,
-    line: int,
-) -> Tree:
-    """`to_words`, with the place in its errors."""
-    try:
-        return to_words(sentence, tokenizer, limit)
-    except FewparseError as error:
-        raise InputError(source, line, str(error)) from None
+    return text

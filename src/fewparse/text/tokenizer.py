@@ -31,6 +31,9 @@ _CHUNK = re.compile(r"\S+")
 _INVISIBLE = re.compile(f"[{INVISIBLE}]")
 _SPACE_WITHOUT_WIDTH = regex.compile(rf"(?<={UNSPACED_SCRIPT})\u200b")
 _ENGLISH_CLITIC = re.compile(r"(n['’]t|['’](s|re|ve|ll|d|m)|(?<=^can)not)$", re.IGNORECASE)
+# Some keyboards make an accent easier to type than an apostrophe.
+_ACCENT_FOR_APOSTROPHE = re.compile(r"(?<=[^\W\d])[´`](?=[^\W\d])|^´(?=[^\W\d]{1,2}$)")
+_LOST_SPACE = regex.compile(r"\W?\p{L}+\p{Ll}(\.)\p{Lu}\p{Ll}+\W*")
 _ELISION = re.compile(r"[^\W\d]{1,6}['’]")
 _ONE_TOKEN = re.compile(
     r"""(?:https?://|www\.)[^\s<>"]*[\w/]    # web address
@@ -41,7 +44,7 @@ _ONE_TOKEN = re.compile(
       | ([-.`'!?*=_…—])\1+""",
     re.VERBOSE,
 )
-_LONGEST_EXCEPTION = 6
+_LONGEST_EXCEPTION, _MOST_CLITICS = 6, 3
 # A line whose stretches between spaces are this short on average has been segmented already.
 _SEGMENTED_LENGTH, _SEGMENTED_LENGTH_IN_LETTERS = 4, 7
 
@@ -110,7 +113,7 @@ class Tokenizer:
         return [(places[start], places[end - 1] + 1) for start, end in found]
 
     def _of_visible(self, line: str) -> Offsets:
-        chunks, is_segmented = list(_CHUNK.finditer(line)), _is_segmented(line)
+        chunks, segmented = list(_CHUNK.finditer(line)), is_segmented(line)
         offsets: Offsets = []
         for chunk, following in pairwise([*chunks, None]):
             assert chunk is not None
@@ -121,13 +124,13 @@ class Tokenizer:
             context = (
                 "end" if following is None else "capital" if following[0][0].isupper() else "inner"
             )
-            cuts = self._cuts(text, context, is_segmented)
+            cuts = self._cuts(text, context, segmented)
             offsets += [(start + left, start + right) for left, right in pairwise(cuts)]
         return offsets
 
-    def _find_cuts(self, text: str, context: str, is_segmented: bool) -> tuple[int, ...]:
+    def _find_cuts(self, text: str, context: str, segmented: bool) -> tuple[int, ...]:
         """Token edges in a stretch without spaces. `context` is what follows it."""
-        style = self.style
+        style, text = self.style, _ACCENT_FOR_APOSTROPHE.sub("'", text)
         # ICU's own offsets count UTF-16 units, not characters.
         edges = [0, *accumulate(map(len, WordBreaker(text, "und")))]
         cuts = set(edges)
@@ -139,16 +142,19 @@ class Tokenizer:
                 and text[edge + 1 : edge + 2].isalnum()
             ):
                 cuts -= {edge, edge + 1}
-            elif right == "." and is_abbreviation(left, text[edge + 1 :], context):
+            elif right == "." and _is_abbreviation(left, text[edge + 1 :], context):
                 cuts.discard(edge)
             elif right[:1].isalnum() and _ends_in_letter(left):
                 pair = left[-1] + right[0]
-                if _HANGUL.search(pair) or (is_segmented and _UNSPACED.search(pair)):
+                if _HANGUL.search(pair) or (segmented and _UNSPACED.search(pair)):
                     cuts.discard(edge)
-            if style.english_clitics and (clitic := _ENGLISH_CLITIC.search(left)):
-                cuts.add(before + clitic.start())
+            if style.english_clitics and (clitics := _clitic_starts(left)):
+                cuts.update(before + start for start in clitics)
             elif style.elisions and (elision := _ELISION.match(left)):
                 cuts.add(before + elision.end())
+        if lost := _LOST_SPACE.fullmatch(text):
+            is_title = _is_abbreviation(text[: lost.start(1)], "", "capital")
+            cuts.update(lost.span(1)[is_title:])
         for token in _ONE_TOKEN.finditer(text):
             is_joiner = token.end() - token.start() == 1
             cuts -= set(range(token.start() + (not is_joiner), token.end() + is_joiner))
@@ -168,7 +174,15 @@ class Tokenizer:
         return tuple(kept)
 
 
-def _is_segmented(line: str) -> bool:
+def _clitic_starts(word: str) -> list[int]:
+    """There may be several, as in "wouldn't've"."""
+    starts = [len(word)]
+    while len(starts) <= _MOST_CLITICS and (clitic := _ENGLISH_CLITIC.search(word, 0, starts[-1])):
+        starts.append(clitic.start())
+    return starts[1:]
+
+
+def is_segmented(line: str) -> bool:
     """Whether someone has put spaces between the words of a script that has none."""
     if line.isascii() or not _UNSPACED.search(line):
         return False
@@ -183,7 +197,7 @@ def _ends_in_letter(text: str) -> bool:
     return unicodedata.category(text[-1])[0] in "LMN"
 
 
-def is_abbreviation(word: str, rest: str, context: str) -> bool:
+def _is_abbreviation(word: str, rest: str, context: str) -> bool:
     """Whether the full stop between `word` and `rest` belongs to the word."""
     if not _ends_in_letter(word) or rest.startswith("."):
         return False

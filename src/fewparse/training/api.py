@@ -49,6 +49,8 @@ def train(
     seed: int = 0,
     device: str = "auto",
     precision: str = "auto",
+    format: str | None = None,
+    field: str = "text",
     tokenized: bool = False,
     notation: str | None = None,
     dialect: DialectSource | None = None,
@@ -74,10 +76,8 @@ def train(
         _values(config, settings),
         None if start_from is None else str(locate(start_from)),
     )
-    chosen, sources = (
-        choose_recipe(options),
-        Sources(TreeReader(notation, encoding, dialect), tokenized, run.progress),
-    )
+    chosen, reader = choose_recipe(options), TreeReader(notation, encoding, dialect)
+    sources = Sources(reader, tokenized, run.progress, format, field)
     if isinstance(teacher, str | os.PathLike) and (folder := find_model(teacher)):
         teacher = _load_teacher(folder, output, run)
     if isinstance(teacher, Parser):
@@ -110,6 +110,8 @@ def distill(
     seed: int = 0,
     device: str = "auto",
     precision: str = "auto",
+    format: str | None = None,
+    field: str = "text",
     tokenized: bool = False,
     encoding: str = "utf-8",
     overwrite: bool = False,
@@ -123,7 +125,8 @@ def distill(
         teacher = _load_teacher(folder, output, run)
     options = Options(effort=effort, settings=_values(config, settings))
     recipe = Distilled(options, teacher.model, folder)
-    data = _taught(teacher, Sources(TreeReader(encoding=encoding), tokenized), None, text, run)
+    sources = Sources(TreeReader(encoding=encoding), tokenized, run.progress, format, field)
+    data = _taught(teacher, sources, None, text, run)
     return _train_and_save(recipe, data, run, output, overwrite)
 
 

@@ -13,7 +13,8 @@ from fewparse._support.progress import Progress
 from fewparse.formats.checking import summaries
 from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.parser.card import DataRecord, Lineage
-from fewparse.text.sentences import MOST_TOKENS, TextSource, Words, check_sentences, read_sentences
+from fewparse.text.reading import TextReader
+from fewparse.text.sentences import MOST_TOKENS, TextSource, Words
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer, TokenStyle
 from fewparse.training.seeds import seeded
 from fewparse.trees.tree import Tree
@@ -82,6 +83,8 @@ class Sources:
     tokenized: bool = False
     progress: Progress = field(default_factory=Progress)
     """Is told how each file was read."""
+    text_format: str | None = None
+    text_field: str = "text"
 
     def read(
         self,
@@ -117,17 +120,16 @@ class Sources:
         if text is None and not predicted:
             return [], 0
         tokenizer = None if self.tokenized else Tokenizer(style)
-        sentences = read_sentences(
-            predicted if text is None else text, tokenizer, self.reader.encoding
-        )
+        reader = TextReader(self.text_format, self.reader.encoding, self.text_field)
+        source = predicted if text is None else text
+        sentences = reader.sentences(source, tokenizer, self.progress)
         sample: list[Words] = []
         spellings: dict[str, str] = {}
         count = 0
-        for count, sentence in enumerate((tree.words for tree in sentences if tree.words), 1):
+        for count, sentence in enumerate((tree.words for _, tree in sentences), 1):
             slot = count - 1 if count <= MOST_SENTENCES else rng.randrange(count)
             if slot < MOST_SENTENCES:
                 sample[slot : slot + 1] = [tuple(map(spellings.setdefault, sentence, sentence))]
-        check_sentences(sample, text)
         rng.shuffle(sample)
         return sample, count
 

@@ -1,0 +1,66 @@
+"""What `parse` and `sentences` write for each sentence of their input."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import PathLike, open_output
+from fewparse._support.progress import Progress
+from fewparse.formats.jsonl import to_row
+from fewparse.formats.writing import formatter
+from fewparse.text.phrases import phrases_of
+from fewparse.text.sentences import Passage
+from fewparse.trees.tree import Tree
+
+Writer = Callable[[Passage, Tree], str]
+"""Gives whole lines."""
+
+
+def writer(to: str, labels: Collection[str] = ()) -> Writer:
+    """A sentence with a problem gets a blank line, or a row with an `error`, but has no phrases."""
+    if to == "phrases":
+        return lambda passage, tree: "".join(
+            _json_line(phrase._asdict()) for phrase in phrases_of(passage, tree, labels)
+        )
+    if labels:
+        raise FewparseError("--label goes with --to phrases")
+    if to == "jsonl":
+        return _row
+    write = formatter(to)
+    return lambda passage, tree: write(tree) + "\n"
+
+
+def write_sentences(passages: Iterable[Passage], path: PathLike | None, progress: Progress) -> None:
+    """One on each line. If some had a problem, raise once the others are written."""
+    failed = 0
+    with open_output(path) as out:
+        for passage in passages:
+            if passage.problem:
+                progress.note(f"error: {passage.error}")
+                failed += 1
+            elif isinstance(sentence := passage.sentence, Tree):
+                print(*sentence.words, file=out)
+            elif sentence:
+                print(passage.as_given, file=out)
+    if failed:
+        raise FewparseError(f"{failed:,} sentences could not be read. The others are written")
+
+
+def _row(passage: Passage, tree: Tree) -> str:
+    row = to_row(tree)
+    if passage.id is not None or passage.start is not None:
+        row["id"] = passage.name
+    if passage.problem:
+        row["error"] = str(passage.error)
+    return _json_line(row)
+
+
+def _json_line(row: dict[str, Any]) -> str:
+    """An id from Parquet can be a date or a decimal. Some readers end a line at these three marks."""
+    line = json.dumps(row, ensure_ascii=False, default=str)
+    for mark in "\x85\u2028\u2029":
+        line = line.replace(mark, f"\\u{ord(mark):04x}")
+    return line + "\n"
