@@ -399,7 +399,7 @@ def test_compare_gives_one_table_with_budgets_pretraining_and_tests(
         (np.mean(scores), np.std(scores, ddof=1))
     )
     assert mine["interval"][0] < mine["f1"] < mine["interval"][1]
-    assert mine["labeled_trees"] == 15
+    assert mine["labeled_trees"] is None
     assert mine["against"]["difference"] == pytest.approx(mine["f1"] - rows[fair[2]]["f1"])
     assert {trial.trees.count for trial in attempted if trial.options.model == "span"} == {15}
 

@@ -17,6 +17,7 @@ from fewparse.cli.reporter import reporter
 if TYPE_CHECKING:
     from fewparse.experiments.results import Results
 
+_HALF_A_NAME = 16
 _FOLDER = typer.Option("--output", "-o", metavar="DIR", help="The folder for the report.")
 _Workers = Annotated[
     int | None,
@@ -45,6 +46,12 @@ def compare(
     pretraining: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=WHAT", help="What a system was pretrained on, or none."),
+    ] = None,
+    labeled_trees: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=N", help="How many labelled trees a system was trained or tuned on."
+        ),
     ] = None,
     effort: options.Effort = "standard",
     recipe: options.Recipe = None,
@@ -85,6 +92,7 @@ def compare(
         "systems": systems,
         "models": models,
         "pretraining": options.settings(pretraining, "--pretraining"),
+        "labeled_trees": _counts(labeled_trees),
         "settings": options.settings(assignments),
     }
     del arguments["system"], arguments["assignments"]
@@ -137,14 +145,34 @@ def run(
     _print(results, output)
 
 
+def _counts(assignments: list[str] | None) -> dict[str, int]:
+    counts = options.settings(assignments, "--labeled-trees")
+    for name, count in counts.items():
+        if not count.isdecimal():
+            raise FewparseError(f"--labeled-trees needs NAME=NUMBER, not {name}={count}")
+    return {name: int(count) for name, count in counts.items()}
+
+
 def _duration(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds)))
 
 
+def _shortened(cell: str) -> str:
+    """A long name or path would push the scores out of a terminal."""
+    return (
+        cell
+        if len(cell) <= 2 * _HALF_A_NAME + 3
+        else f"{cell[:_HALF_A_NAME]}...{cell[-_HALF_A_NAME:]}"
+    )
+
+
 def _print(results: Results, output: str) -> None:
     from fewparse.experiments import report, tables
+    from fewparse.experiments.verdict import verdict
 
-    print(plain(tables.full_table(results)), *results.warnings, sep="\n\n", end="\n\n")
+    table = tables.full_table(results)
+    table = table._replace(rows=[list(map(_shortened, row)) for row in table.rows])
+    print(plain(table), "\n".join(verdict(results)), *results.warnings, sep="\n\n", end="\n\n")
     print(f"Report: {Path(output, report.REPORT)}")
     if results.failures:
         title, cause = next(iter(results.failures.items()))

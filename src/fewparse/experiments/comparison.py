@@ -16,7 +16,7 @@ from fewparse.experiments.corpus import assemble
 from fewparse.experiments.ledger import Ledger
 from fewparse.experiments.results import Results, aligned
 from fewparse.experiments.running import Machines, conclude
-from fewparse.experiments.specification import Experiment, SelfTraining, System
+from fewparse.experiments.specification import NOT_STATED, Experiment, SelfTraining, System
 from fewparse.experiments.study import Study
 from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.models import MODEL_KINDS
@@ -39,6 +39,7 @@ def compare(
     systems: Mapping[str, TreeSource | Sequence[TreeSource]] | None = None,
     models: Sequence[str] = (),
     pretraining: Mapping[str, str] | None = None,
+    labeled_trees: Mapping[str, int] | None = None,
     effort: str = "standard",
     recipe: str | None = None,
     encoder: PathLike | None = None,
@@ -58,8 +59,9 @@ def compare(
     """Compare parsers with few-shot parsers trained on the `labeled` trees that they were tuned on.
 
     `systems` maps a name to predictions for the `test` sentences: one file or list of trees for
-    each seed. `models` names built-in unsupervised parsers to train. Without `labeled`, those are
-    chosen without trees, and everything is tested against the best trivial trees.
+    each seed. `pretraining` and `labeled_trees` state, by name, what those systems used.
+    `models` names unsupervised parsers to train. Without `labeled`, those are chosen without
+    trees, and everything is tested against the best trivial trees.
     `encoder="scratch"` leaves out the pretrained parser. Each of `settings` goes to every trained
     system that has it. The report goes into the folder `output`, and a second call resumes.
     """
@@ -76,8 +78,9 @@ def compare(
         ]
         for name, runs in (systems or {}).items()
     }
-    if unknown := sorted((pretraining or {}).keys() - predictions.keys()):
-        raise FewparseError(f"the pretraining of {unknown[0]!r} is given, but not its predictions")
+    pretraining, labeled_trees = pretraining or {}, labeled_trees or {}
+    if unknown := sorted({*pretraining, *labeled_trees} - predictions.keys()):
+        raise FewparseError(f"what {unknown[0]!r} used is stated, but it has no predictions")
 
     unsupervised = [kind for kind in MODEL_KINDS if kind != "span"]
     if unknown := [name for name in models if name not in unsupervised and ":" not in name]:
@@ -92,14 +95,19 @@ def compare(
             recipe, os.fspath(encoder) if encoder else None, has_text=text is not None
         )
     given = [
-        System(
-            name=name, predictions=[name], pretraining=(pretraining or {}).get(name, "not stated")
+        System.checked(
+            {
+                "name": name,
+                "predictions": [name],
+                "pretraining": pretraining.get(name, NOT_STATED),
+                "budgets": [labeled_trees[name]] if name in labeled_trees else None,
+            }
         )
         for name in predictions
     ]
     experiment = Experiment.checked(
         {
-            "title": f"Comparison with {len(trees):,} labelled trees",
+            "title": f"Comparison with {len(trees):,} labelled trees" if trees else "Comparison",
             "convention": convention,
             "budgets": [len(trees)],
             "seeds": seeds or _SEEDS.get(effort, 1),
@@ -159,11 +167,12 @@ def _with_settings(systems: list[System], effort: str, values: Mapping[str, Any]
     for system in systems:
         options = Options(system.model, system.encoder, system.recipe, effort)
         fields = choose_recipe(options).settings_class.model_fields
-        own = {key: value for key, value in values.items() if key in fields}
+        given = {key: value for key, value in values.items() if key in fields}
+        asked = choose_recipe(replace(options, settings=given)).settings.model_dump()
+        own = {key: asked[key] for key in given}
         unused -= own.keys()
         update: dict[str, Any] = {"effort": effort, "settings": own | system.settings}
         if system.baseline:
-            asked = choose_recipe(replace(options, settings=own)).settings.model_dump()
             has_text = system.self_training or "rounds" not in system.settings
             for key in ["substitution", "pool_size", *(["rounds"] if has_text else [])]:
                 if asked.get(key) == 0:

@@ -42,9 +42,9 @@ def assemble(
     sources: Sources,
 ) -> Corpus:
     """Check the sizes, and tokenise the text like the trees that every budget has."""
-    budgets = [size for system in experiment.system for size in experiment.budgets_of(system)]
     trained = [system for system in experiment.system if not system.predictions]
-    needed = max((max(experiment.budgets_of(system)) for system in trained), default=0)
+    budgets = [size for system in trained for size in experiment.budgets_of(system)]
+    needed = max(budgets, default=0)
     if needed > len(labeled):
         raise FewparseError(
             f"a budget of {needed:,} trees needs that many labelled ones, not {len(labeled):,}"

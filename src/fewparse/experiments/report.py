@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,10 +14,12 @@ from fewparse._support.files import open_output
 from fewparse._support.tables import WRITERS, Table
 from fewparse.experiments import plots, tables
 from fewparse.experiments.results import FORMAT_VERSION, Results, Submission
-from fewparse.scoring.differences import worst_first
-from fewparse.trees.drawing.figure import LEGEND, MARK_SIGNS, Figure
+from fewparse.experiments.verdict import verdict
+from fewparse.scoring.conventions import Convention, find_convention
+from fewparse.scoring.score import score_pairs
+from fewparse.trees.drawing.figure import LEGEND, MARK_SIGNS, Figure, Mark
 from fewparse.trees.drawing.svg import MARK_COLOURS, svg
-from fewparse.trees.transforms import drop_labels
+from fewparse.trees.transforms import spans_over_kept
 from fewparse.trees.tree import Tree
 
 RESULTS, REPORT = "results.json", "report.html"
@@ -44,7 +47,11 @@ def check_destination(folder: Path) -> None:
 
 
 def write_report(
-    results: Results, submissions: Sequence[Submission], gold: Sequence[Tree], folder: Path
+    results: Results,
+    submissions: Sequence[Submission],
+    gold: Sequence[Tree],
+    convention: str,
+    folder: Path,
 ) -> None:
     """Write the results, the tables and the page. Only the page quotes the test sentences."""
     files = {RESULTS: json.dumps(results.to_dict(), ensure_ascii=False, indent=1)}
@@ -55,11 +62,13 @@ def write_report(
     files[REPORT] = environment.get_template(REPORT).render(
         results=results,
         tables=made,
-        has_budgets=len({row.labeled_trees for row in results.systems} - {0}) > 1,
+        verdict=verdict(results),
+        convention=convention,
+        settings=tables.settings_table(results),
         budget_plot=plots.budget_plot(results),
         learning_curves=plots.learning_curves(results),
         choices=_choices(results),
-        examples=_examples(results, submissions, gold),
+        examples=_examples(results, submissions, gold, find_convention(convention)),
         legend=[(MARK_COLOURS["wrong"], f"{MARK_SIGNS['wrong']} {LEGEND['wrong']}")],
     )
     for name, text in files.items():
@@ -71,7 +80,7 @@ def _choices(results: Results) -> Table:
     rows = [
         [
             tables.line_name(row, results),
-            ", ".join(f"{key} = {value}" for key, value in run["settings"].items()),
+            tables.assignments(run["settings"]),
             run["criterion"] or "last update",
             *map(str, (row.labeled_trees, run["subset"], run["seed"], run["step"])),
             f"{run['f1']:.1f}",
@@ -85,7 +94,7 @@ def _choices(results: Results) -> Table:
 
 
 def _examples(
-    results: Results, submissions: Sequence[Submission], gold: Sequence[Tree]
+    results: Results, submissions: Sequence[Submission], gold: Sequence[Tree], rules: Convention
 ) -> list[tuple[str, list[str]]]:
     """Sentences chosen by length alone, as each system's first run at its largest budget has them."""
     shown = {
@@ -94,13 +103,31 @@ def _examples(
         if submission.row.kind not in ("trivial", "upper bound")
     }
     examples = []
-    nearest = sorted(range(len(gold)), key=lambda index: abs(len(gold[index]) - _EXAMPLE_LENGTH))
-    for index in nearest[:_EXAMPLES]:
+    scored = [i for i, tree in enumerate(gold) if sum(rules.kept_words(tree)) >= rules.fewest_words]
+    for index in sorted(scored, key=lambda i: abs(len(gold[i]) - _EXAMPLE_LENGTH))[:_EXAMPLES]:
         pictures = [svg([Figure(gold[index], "Gold")])]
         for name, submission in shown.items():
-            pair = (drop_labels(gold[index]), drop_labels(submission.trees[0][index]))
-            figure = worst_first([pair])[0][1]
-            caption = f"{name}, {submission.row.labeled_trees:,} trees"
-            pictures.append(svg([Figure(figure.tree, caption, figure.marks)]))
+            tree = submission.trees[0][index]
+            f1 = score_pairs([(gold[index], tree)], rules).unlabeled.f1
+            caption = f"{name}: F1 {f1:.1f} (trees: {tables.trees_used(submission.row)})"
+            pictures.append(svg([Figure(tree, caption, wrong_brackets(gold[index], tree, rules))]))
         examples.append((" ".join(gold[index].words), pictures))
     return examples
+
+
+def wrong_brackets(gold: Tree, predicted: Tree, rules: Convention) -> tuple[Mark, ...]:
+    """A mark for each predicted span: whether it lowers the convention's unlabeled precision."""
+    keep = rules.kept_words(gold)
+
+    def counted(tree: Tree) -> Counter[tuple[int, int]]:
+        brackets = rules.counted_brackets(spans_over_kept(tree.spans, keep), sum(keep))
+        extents = [bracket[:2] for bracket in brackets]
+        return Counter(extents if rules.duplicates == "counted" else set(extents))
+
+    surplus = counted(predicted) - counted(gold)
+    marks: list[Mark] = []
+    for span in predicted.spans:
+        extent = (sum(keep[: span.start]), sum(keep[: span.end]))
+        marks.append("wrong" if surplus[extent] > 0 else "")
+        surplus[extent] -= 1
+    return tuple(marks)

@@ -30,7 +30,8 @@ class Row:
 
     name: str
     kind: Kind
-    labeled_trees: int
+    labeled_trees: int | None
+    """None if an outside system does not state them, and for the upper bound."""
     pretraining: str | None = None
     vocabulary_size: int | None = None
     self_training_steps: int = 0
@@ -40,6 +41,10 @@ class Row:
     against: dict[str, Any] | None = None
     """The paired test against the fair baseline or, where there is none, the best trivial trees."""
     runs: list[dict[str, Any]] = field(default_factory=list)
+    is_baseline: bool = False
+    effort: str | None = None
+    settings: dict[str, object] = field(default_factory=dict)
+    """Those that override the effort's. What a grid chose is in `runs`."""
 
 
 @dataclass
@@ -54,6 +59,12 @@ class Results:
     failures: dict[str, str]
     seconds: float
     """The summed time of all trials."""
+
+    @property
+    def budgets(self) -> list[int]:
+        """The numbers of labelled trees with which systems were trained here."""
+        trained = [row for row in self.systems if row.kind in ("unsupervised", "few-shot")]
+        return sorted({row.labeled_trees or 0 for row in trained})
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT_VERSION, "fewparse": __version__} | asdict(self)
@@ -72,7 +83,6 @@ class Submission:
 
     row: Row
     trees: list[list[Tree]]
-    is_baseline: bool = False
 
 
 def trivial_submissions(experiment: Experiment, test: Sequence[Located]) -> list[Submission]:
@@ -85,7 +95,7 @@ def trivial_submissions(experiment: Experiment, test: Sequence[Located]) -> list
             gold = (located.tree for located in test)
             trees = baseline(kind, gold, convention=experiment.convention, seed=seed)
             runs.append(aligned(test, (Located(t, kind, 0) for t in trees if t.words)))
-        row = Row(kind, "upper bound" if kind == "best-binary" else "trivial", 0)
+        row = Row(kind, "upper bound", None) if kind == "best-binary" else Row(kind, "trivial", 0)
         row.runs = [{"seed": seed} for seed in seeds]
         submissions.append(Submission(row, runs))
     return submissions
@@ -115,10 +125,13 @@ def trained_submissions(study: Study, selected: Sequence[Selected]) -> list[Subm
         pretraining = runs[0].pretraining
         row = Row(system.name + suffix, kind, cell.budget.size, pretraining)
         row.vocabulary_size, row.self_training_steps = cell.vocabulary_size, steps
+        row.effort, row.settings = system.effort, system.settings
+        later = [run for run in selected if run.cell is cell and run.steps > steps]
+        row.is_baseline = system.baseline and not later
         row.runs = list(map(_describe, runs))
         sentences = study.corpus.test_sentences
         trees = [parses(run.outcome, run.criterion, TEST, sentences) for run in runs]
-        submissions.append(Submission(row, trees, system.baseline))
+        submissions.append(Submission(row, trees))
     return submissions
 
 
@@ -152,25 +165,33 @@ def score_submissions(
             run["f1"] = value
         row.f1, row.deviation = fmean(values), stdev(values) if len(values) > 1 else None
         row.interval = statistics.interval_of_runs(counts[id(row)], average)
-    for submission in submissions:
-        row, other = submission.row, _reference(submission.row, submissions)
+    rows = [submission.row for submission in submissions]
+    for row in rows:
+        other = _reference(row, rows)
         if other is not row and row.kind != "upper bound":
             found = statistics.paired_test_of_runs(counts[id(row)], counts[id(other)], average)
-            row.against = {"name": other.name} | asdict(found)
+            row.against = {"name": other.name, "labeled_trees": other.labeled_trees} | asdict(found)
     return scores[0]
 
 
-def _reference(row: Row, submissions: Sequence[Submission]) -> Row:
+def _reference(row: Row, rows: Sequence[Row]) -> Row:
+    """The fair baseline of the same budget. An outside system gets the nearest, or else the largest."""
     fair = [
-        submission.row
-        for submission in submissions
-        if submission.is_baseline
-        and submission.row.labeled_trees == row.labeled_trees
-        and row.vocabulary_size in (None, submission.row.vocabulary_size or row.vocabulary_size)
+        other
+        for other in rows
+        if other.is_baseline
+        and row.vocabulary_size in (None, other.vocabulary_size or row.vocabulary_size)
     ]
-    if fair:
-        return max(fair, key=lambda other: other.self_training_steps)
-    return max((e.row for e in submissions if e.row.kind == "trivial"), key=lambda other: other.f1)
+    size = row.labeled_trees
+    if fair and row.kind == "given" and size is None:
+        return max(fair, key=lambda other: other.labeled_trees or 0)
+    if fair and row.kind == "given" and size:
+        return min(fair, key=lambda other: abs((other.labeled_trees or 0) - size))
+    return next((other for other in fair if other.labeled_trees == size), best_trivial(rows))
+
+
+def best_trivial(rows: Iterable[Row]) -> Row:
+    return max((row for row in rows if row.kind == "trivial"), key=lambda row: row.f1)
 
 
 def overlaps(study: Study) -> dict[str, Any]:

@@ -27,6 +27,7 @@ from fewparse.experiments.results import (
 )
 from fewparse.experiments.specification import about, read_experiment
 from fewparse.experiments.study import Study
+from fewparse.experiments.verdict import cautions
 from fewparse.formats.reading import Located, TreeReader
 from fewparse.trees.tree import Tree
 
@@ -134,9 +135,15 @@ def conclude(
     for system in experiment.system:
         if runs := predictions.get(system.name):
             pretraining = None if system.pretraining == "none" else system.pretraining
-            row = Row(system.name, "given", experiment.budgets_of(system)[0], pretraining)
+            row = Row(
+                system.name,
+                "given",
+                system.budgets[0] if system.budgets else None,
+                pretraining,
+                is_baseline=system.baseline,
+            )
             row.runs = [{"seed": seed} for seed in range(len(runs))]
-            submissions.append(Submission(row, runs, system.baseline))
+            submissions.append(Submission(row, runs))
     submissions += trained_submissions(study, selected)
     signature = score_submissions(submissions, test, experiment.convention).signature
     sizes = {"test_trees": len(test), "sentences": len(study.corpus.text)}
@@ -144,7 +151,9 @@ def conclude(
     results = Results(
         experiment.title, signature, sizes | shared, rows, warnings, ledger.failures, seconds
     )
-    report.write_report(results, submissions, [located.tree for located in test], output)
+    results.warnings += cautions(results)
+    gold = [located.tree for located in test]
+    report.write_report(results, submissions, gold, experiment.convention, output)
     return results
 
 

@@ -18,6 +18,7 @@ from fewparse.scoring.baselines import BASELINES
 from fewparse.scoring.conventions import find_convention
 from fewparse.training.recipes import learns_from_trees
 
+NOT_STATED = "not stated"
 MOST_GRID_POINTS, MOST_REPEATS = 10_000, 100
 # These change what a model has to predict, and so its perplexity, whatever its quality.
 _PREPROCESSING = {
@@ -65,7 +66,10 @@ class SelfTraining(Settings):
 
 
 class System(Settings):
-    """A parser to train, or someone's predictions. `None` takes the experiment's value."""
+    """A parser to train, or someone's predictions.
+
+    `None` takes the experiment's value, except that the `budgets` of predictions are never assumed.
+    """
 
     name: Annotated[str, Field(min_length=1)]
     model: str = "span"
@@ -89,7 +93,7 @@ class System(Settings):
     """Whether this is the fair baseline, against which the others are tested."""
     predictions: list[str] = Field(default_factory=list)
     notation: str | None = None
-    pretraining: str = "not stated"
+    pretraining: str = NOT_STATED
     """What the system behind `predictions` used."""
 
     @property
@@ -140,7 +144,7 @@ class Experiment(Settings):
         budgets = self.budgets_of(system)
         if not budgets:
             raise FewparseError("it needs trees, so it needs a budget above 0")
-        if system.predictions and len(budgets) > 1:
+        if system.predictions and len(system.budgets or ()) > 1:
             raise FewparseError("say how many trees it was tuned on, as in budgets = [55]")
         if system.label_free_criterion == "agreement" and system.grid_seeds < 2:
             raise FewparseError("agreement between seeds needs grid_seeds of 2 or more")

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from fewparse._support.tables import Table
 from fewparse.experiments.results import Results, Row
+from fewparse.experiments.specification import NOT_STATED
 
 
 def line_name(row: Row, results: Results) -> str:
@@ -13,19 +16,30 @@ def line_name(row: Row, results: Results) -> str:
     return f"{row.name}, {row.vocabulary_size:,} words" if has_several else row.name
 
 
+def trees_used(row: Row) -> str:
+    if row.kind == "upper bound":
+        return "the test trees"
+    return NOT_STATED if row.labeled_trees is None else str(row.labeled_trees)
+
+
+def assignments(settings: Mapping[str, object]) -> str:
+    return ", ".join(f"{key} = {value}" for key, value in settings.items())
+
+
 def mean_and_deviation(row: Row) -> str:
     return f"{row.f1:.1f}" + ("" if row.deviation is None else f" ± {row.deviation:.1f}")
 
 
 def full_table(results: Results) -> Table:
-    """One line for each system and budget."""
+    """One line for each system and budget. The upper bound is no system, and comes last."""
 
     def cells(row: Row) -> list[str]:
         test = row.against
         return [
             line_name(row, results) + (" (upper bound)" if row.kind == "upper bound" else ""),
             row.pretraining or "none",
-            str(row.labeled_trees),
+            row.effort or "",
+            trees_used(row),
             str(len(row.runs)),
             f"{row.f1:.1f}",
             "" if row.deviation is None else f"{row.deviation:.1f}",
@@ -35,21 +49,36 @@ def full_table(results: Results) -> Table:
             test["name"] if test else "",
         ]
 
-    about = ["System", "Pretraining", "Trees", "Runs"]
+    about = ["System", "Pretraining", "Effort", "Trees", "Runs"]
     header = [*about, "F1", "SD", "95% interval", "Gap", "p", "Tested against"]
-    return Table(header, list(map(cells, results.systems)), text_columns=2)
+    rows = sorted(results.systems, key=lambda row: row.kind == "upper bound")
+    return Table(header, list(map(cells, rows)), text_columns=3)
+
+
+def settings_table(results: Results) -> Table:
+    """How each system was trained."""
+    lines = {
+        row.name: [row.name, row.effort, assignments(row.settings) or "none"]
+        for row in results.systems
+        if row.effort
+    }
+    return Table(["System", "Effort", "Settings changed"], list(lines.values()), text_columns=3)
 
 
 def budget_table(results: Results) -> Table:
     """The paper's layout: systems down, label budgets across."""
-    budgets = sorted({row.labeled_trees for row in results.systems})
-    lines: dict[str, dict[int, str]] = {}
-    for row in results.systems:
-        name = line_name(row, results) + (
-            f" (pretrained: {row.pretraining})" if row.pretraining else ""
-        )
+    rows = [row for row in results.systems if row.kind != "upper bound"]
+    lines: dict[str, dict[int | None, str]] = {}
+    for row in rows:
+        name = line_name(row, results)
+        if row.pretraining:
+            name += f" (pretrained: {row.pretraining})"
         lines.setdefault(name, {})[row.labeled_trees] = mean_and_deviation(row)
+    budgets = sorted({row.labeled_trees for row in rows}, key=lambda size: (size is None, size))
     return Table(
-        ["System", *(f"{size:,} trees" for size in budgets)],
+        [
+            "System",
+            *(f"trees {NOT_STATED}" if size is None else f"{size:,} trees" for size in budgets),
+        ],
         [[name, *(cells.get(size, "") for size in budgets)] for name, cells in lines.items()],
     )
