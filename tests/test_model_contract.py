@@ -136,6 +136,27 @@ def test_the_published_presets_train(kind):
     assert len(parser.parse("The tide turned today").spans) == 3
 
 
+@pytest.mark.parametrize("kind", ["diora", "neural-pcfg", "compound-pcfg", "simple-pcfg"])
+def test_the_published_rate_is_constant(kind, monkeypatch):
+    rates, update = set(), loop.update
+
+    def spy(model, batch, optimizer, clip):
+        if getattr(model, "kind", None) == kind:
+            rates.add(optimizer.param_groups[0]["lr"])
+        return update(model, batch, optimizer, clip)
+
+    monkeypatch.setattr(loop, "update", spy)
+    train(kind, recipe="paper", settings=tiny.INDUCED[kind] | {"epochs": 1}, text=LINES[:40])
+    assert rates == {1e-3 if kind in ("neural-pcfg", "compound-pcfg") else 2e-3}
+
+
+@pytest.mark.parametrize("kind", ["prpn", "on-lstm"])
+def test_the_published_language_models_train_on_sentences_of_any_length(kind):
+    settings, text = tiny.INDUCED[kind] | {"epochs": 1}, [*LINES[:40], "on and " * 60]
+    card = train(kind, recipe="paper", settings=settings, text=text).card
+    assert card["data"]["sentences_used"] == 41
+
+
 def test_preprocessing_is_saved_with_the_model(tmp_path):
     choices = {
         "keep_punctuation": True,

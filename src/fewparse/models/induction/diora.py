@@ -82,11 +82,14 @@ class Diora(InducedModel):
     most_tokens = 500
     settings: DioraSettings
     settings_class = DioraSettings
-    paper_settings: ClassVar[dict[str, Any]] = {
+    paper_settings: ClassVar[dict[str, object]] = {
         "width": 400,
         "batch_size": 128,
         "learning_rate": 2e-3,
+        "schedule": "constant",
         "epochs": 100,
+        "keep_punctuation": True,
+        "fold_numbers": False,
     }
 
     def __init__(self, settings: DioraSettings, vocabulary: Vocabulary) -> None:

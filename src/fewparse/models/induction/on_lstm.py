@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
@@ -17,7 +17,7 @@ from fewparse.nn.dropout import Dropout, keep_mask
 from fewparse.nn.learner import Network
 from fewparse.nn.sequences import select
 from fewparse.nn.shared_linear import SharedLinear
-from fewparse.text.sentences import Words
+from fewparse.text.sentences import MOST_TOKENS, Words
 from fewparse.text.vocabulary import Vocabulary
 
 CHUNK = 10
@@ -98,10 +98,12 @@ class OnLstm(DistanceModel):
     kind = "on-lstm"
     settings: OnLstmSettings
     settings_class = OnLstmSettings
-    paper_settings: ClassVar[dict[str, Any]] = {
+    paper_settings: ClassVar[dict[str, object]] = {
         "embedding_width": 400,
         "hidden_width": 1150,
         "vocabulary_size": 10_000,
+        "min_count": 1,
+        "max_length": MOST_TOKENS,
         "keep_punctuation": False,
         "running_text": True,
         "batch_size": 20,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from operator import itemgetter
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
@@ -17,6 +17,7 @@ from fewparse.nn.dropout import Dropout
 from fewparse.nn.learner import Network
 from fewparse.nn.sequences import select
 from fewparse.nn.shared_linear import SharedLinear
+from fewparse.text.sentences import MOST_TOKENS
 from fewparse.text.vocabulary import Vocabulary
 
 LOOK_BACK = 5
@@ -100,9 +101,10 @@ class Prpn(DistanceModel):
     kind = "prpn"
     settings: PrpnSettings
     settings_class = PrpnSettings
-    paper_settings: ClassVar[dict[str, Any]] = {
+    paper_settings: ClassVar[dict[str, object]] = {
         "hidden_width": 400,
-        "vocabulary_size": 10_000,
+        "vocabulary_size": 1_000_000,  # Only `min_count` limits it.
+        "max_length": MOST_TOKENS,
         "batch_size": 64,
         "epochs": 100,
         "schedule": "plateau",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import torch
@@ -111,9 +111,11 @@ class NeuralPcfg(Pcfg):
 
     kind = "neural-pcfg"
     settings_class: ClassVar[type[PcfgSettings]] = PcfgSettings
-    paper_settings: ClassVar[dict[str, Any]] = {
+    paper_settings: ClassVar[dict[str, object]] = {
         "batch_size": 4,
+        "schedule": "constant",
         "epochs": 10,
+        "min_count": 1,
         "max_length": 40,
         "length_warm_up": 10,
         "decoder": "viterbi",
@@ -164,7 +166,7 @@ class CompoundPcfg(NeuralPcfg):
     kind = "compound-pcfg"
     criterion = "perplexity bound"
     settings_class = CompoundSettings
-    paper_settings: ClassVar[dict[str, Any]] = NeuralPcfg.paper_settings | {"encoder_width": 512}
+    paper_settings: ClassVar[dict[str, object]] = NeuralPcfg.paper_settings | {"encoder_width": 512}
 
     def __init__(self, settings: CompoundSettings, vocabulary: Vocabulary) -> None:
         super().__init__(settings, vocabulary, settings.latent_width)
@@ -188,11 +190,12 @@ class SimplePcfg(Pcfg):
 
     kind = "simple-pcfg"
     settings_class = SimpleSettings
-    paper_settings: ClassVar[dict[str, Any]] = {
+    paper_settings: ClassVar[dict[str, object]] = {
         "nonterminals": 4096,
         "preterminals": 8192,
         "symbol_width": 512,
         "max_length": 40,
+        "schedule": "constant",
         "epochs": 30,
     }
 
