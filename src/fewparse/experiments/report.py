@@ -109,7 +109,7 @@ def _examples(
         for name, submission in shown.items():
             tree = submission.trees[0][index]
             f1 = score_pairs([(gold[index], tree)], rules).unlabeled.f1
-            caption = f"{name}: F1 {f1:.1f} (trees: {tables.trees_used(submission.row)})"
+            caption = f"F1 {f1:.1f}: {name} (trees: {tables.trees_used(submission.row)})"
             pictures.append(svg([Figure(tree, caption, wrong_brackets(gold[index], tree, rules))]))
         examples.append((" ".join(gold[index].words), pictures))
     return examples
