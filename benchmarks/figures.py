@@ -76,7 +76,7 @@ def spread(rows, key):
 
 
 def masc_table():
-    rows = {(row.name, row.labeled_trees): row for row in study("masc").systems}
+    rows = {(row.name, row.labeled_trees or 0): row for row in study("masc").systems}
     budgets, lines = (0, 15, 55, 1700), []
     for name in [
         *PAPER_TABLE_1,
@@ -85,7 +85,8 @@ def masc_table():
         "best-binary",
     ]:
         ours = [mean_and_deviation(rows[name, n]) if (name, n) in rows else "" for n in budgets]
-        lines.append([name, *ours, *(str(f1 or "") for f1 in PAPER_TABLE_1.get(name, [None] * 4))])
+        shown = f"{name} (upper bound)" if name == "best-binary" else name
+        lines.append([shown, *ours, *(str(f1 or "") for f1 in PAPER_TABLE_1.get(name, [None] * 4))])
     return Table(["Trees", *(f"{who} {n:,}" for who in ("MASC", "Paper") for n in budgets)], lines)
 
 
