@@ -21,7 +21,9 @@ from fewparse._support.progress import Progress
 from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.text.reading import TextReader
 from fewparse.text.sentences import Sentence, TextSource, Words
+from fewparse.text.tagged_text import Scheme
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer
+from fewparse.trees.dialects import DialectSource
 
 if TYPE_CHECKING:
     from fewparse.parser.parser import Parser
@@ -51,6 +53,7 @@ def suggest(
     field: str = "text",
     tokenized: bool = False,
     notation: str | None = None,
+    dialect: DialectSource | None = None,
     encoding: str = "utf-8",
     seed: int = 0,
     device: str = "auto",
@@ -59,17 +62,22 @@ def suggest(
     """The `n` lines of `text` whose trees would teach the most for each word, best first.
 
     Without a `model`, they are a varied first batch. Sentences that have trees in `exclude` are
-    left out, as are duplicates and junk, so there may be fewer than `n`.
+    left out, as are duplicates and junk, so there may be fewer than `n`. Each is as it was given:
+    a line, the lines of a CoNLL-U sentence, or a tree.
     """
     if isinstance(model, str | os.PathLike):
         from fewparse.parser.parser import load
 
         model = load(model, device=device)
-    reader = TreeReader(notation, encoding, allow_partial=True)
-    known = [] if exclude is None else [tree.words for tree in reader.stream(exclude)]
+    reader = TreeReader(notation, encoding, dialect, allow_partial=True)
+    excluded = [] if exclude is None else list(reader.stream(exclude))
+    known, scheme = (
+        [tree.words for tree in excluded],
+        model.scheme if model else Scheme.of(excluded),
+    )
     tokenizer = model.tokenizer if model else Tokenizer(DEFAULT_STYLE)
     lines: dict[Words, Sentence] = {}
-    found = TextReader(format, encoding, field).sentences(
+    found = TextReader(format, encoding, field, dialect=dialect, scheme=scheme).sentences(
         text, None if tokenized else tokenizer, progress or Progress()
     )
     for passage, sentence in found:

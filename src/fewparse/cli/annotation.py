@@ -33,6 +33,7 @@ def suggest(
     field: options.Field = "text",
     tokenized: options.Tokenized = False,
     notation: options.Notation = None,
+    dialect: options.Dialect = None,
     encoding: options.Encoding = "utf-8",
     seed: options.Seed = 0,
     device: options.Device = "auto",
@@ -57,6 +58,7 @@ def suggest(
             field=field,
             tokenized=tokenized,
             notation=notation,
+            dialect=dialect,
             encoding=encoding,
             seed=seed,
             device=device,
@@ -65,7 +67,8 @@ def suggest(
         if len(lines) < n:
             progress.note(f"Only {len(lines):,} lines are new, distinct and not junk")
     with open_output(output) as out:
-        out.writelines(f"{line}\n" for line in lines)
+        for line in lines:
+            print(fewparse.format_tree(line) if isinstance(line, fewparse.Tree) else line, file=out)
 
 
 def annotate(

@@ -16,7 +16,7 @@ import fewparse
 from fewparse._support.files import STANDARD_STREAM, find_files, refuse_overwriting
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
-from fewparse.formats.writing import FORMATS
+from fewparse.formats.writing import FORMATS, WHOLE
 
 _FOR_SPEED_ONLY = ("batch_size", "window", "scheduler", "device", "output")
 
@@ -32,7 +32,7 @@ def parse(
     ] = STANDARD_STREAM,
     to: Annotated[
         str, typer.Option(metavar="FORMAT", help=f"One of phrases, {', '.join(FORMATS)}.")
-    ] = "ptb",
+    ] = WHOLE,
     label: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="With --to phrases, only these. Repeatable."),
@@ -55,6 +55,7 @@ def parse(
         ),
     ] = False,
     notation: options.Notation = None,
+    dialect: options.Dialect = None,
     encoding: options.Encoding = "utf-8",
     batch_size: Annotated[
         int | None,
@@ -92,6 +93,7 @@ def parse(
         field,
         id,
         notation,
+        dialect,
         split_sentences,
         split_folders=not tokenized,
         constrained=constrained,
@@ -109,7 +111,7 @@ def parse(
         parse_into(
             output,
             parser,
-            replace(reader, known_tags=parser.model.tags).of_files(file, paths),
+            replace(reader, scheme=parser.scheme).of_files(file, paths),
             write,
             job=job_key(parser, paths, context.params | dict.fromkeys(_FOR_SPEED_ONLY)),
             tokenized=tokenized,

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
 from fewparse._support.errors import InputError
 from fewparse._support.files import split_tokens
-from fewparse.trees.symbols import MISSING_TAG
+from fewparse.trees.dialects.dialect import Dialect
+from fewparse.trees.markup import Style
+from fewparse.trees.sentences import from_leaves
+from fewparse.trees.symbols import MISSING_TAG, escape
 from fewparse.trees.tree import Tree
 
 COLUMNS = 10
@@ -50,7 +54,11 @@ def tag_column(lines: Iterable[str], known: Collection[str]) -> int:
     return max((XPOS, UPOS), key=merit)
 
 
-def conllu_sentence(block: Block, column: int, source: str) -> Tree:
+def has_lemmas(lines: Iterable[str]) -> bool:
+    return any(_lemma(cells) for line in lines if len(cells := _cells(line)) == COLUMNS)
+
+
+def conllu_sentence(block: Block, column: int, dialect: Dialect, source: str) -> Tree:
     """A tree without phrases over the syntactic words. Its offsets index the `text` comment."""
     rows: list[list[str]] = []
     fused: dict[int, tuple[str, int]] = {}
@@ -72,12 +80,23 @@ def conllu_sentence(block: Block, column: int, source: str) -> Tree:
                 raise InputError(source, number, problem)
             rows.append(cells)
     forms = [cells[_FORM].strip(" ") for cells in rows]
-    tags = [MISSING_TAG if cells[column] in (_NOTHING, "") else cells[column] for cells in rows]
-    return Tree(
-        tuple(map(_one_token, forms)),
-        tags=tuple(map(_one_token, tags)) if set(tags) - {MISSING_TAG} else None,
-        offsets=_offsets(forms, fused, block.comment("text") or ""),
-    )
+    leaves = [
+        dialect.write_leaf(_one_token(form), _tag(cells[column]), _lemma(cells))
+        for form, cells in zip(forms, rows, strict=True)
+    ]
+    if name := block.comment("sent_id"):
+        leaves.append(dialect.leaf("ID", escape(_one_token(name))).set_aside("note"))
+    sentence = from_leaves(leaves, Style(dialect)) if rows else Tree(())
+    offsets = _offsets(forms, fused, block.comment("text") or "")
+    return replace(sentence, offsets=offsets).with_markup(sentence.markup)
+
+
+def _tag(cell: str) -> str:
+    return MISSING_TAG if cell == _NOTHING else _one_token(cell) or MISSING_TAG
+
+
+def _lemma(cells: list[str]) -> str | None:
+    return None if cells[_LEMMA] == _NOTHING else _one_token(cells[_LEMMA]) or None
 
 
 def _cells(line: str) -> list[str]:
@@ -86,7 +105,7 @@ def _cells(line: str) -> list[str]:
 
 
 def _one_token(text: str) -> str:
-    return "\xa0".join(split_tokens(text)) or MISSING_TAG
+    return "\xa0".join(split_tokens(text))
 
 
 def _offsets(

@@ -1,23 +1,56 @@
-"""Sentences of `word/TAG` tokens, one on each line."""
+"""Sentences of `word/TAG` tokens, one on each line, whose words mean what they would in a tree."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from fewparse._support.files import split_tokens
-from fewparse.trees.symbols import MISSING_TAG
+from fewparse.formats.brackets.evidence import have_lemmas
+from fewparse.trees.dialects import built_in
+from fewparse.trees.dialects.dialect import Dialect
+from fewparse.trees.markup import Style, Written
+from fewparse.trees.sentences import from_leaves, sentence_of
+from fewparse.trees.symbols import MISSING_TAG, escape
 from fewparse.trees.tree import Tree
 
+_WITHOUT_AND_WITH_LEMMAS = ("historical", "historical-lemmas")
 
-def split_tag(token: str) -> tuple[str, str]:
-    """The tag follows the last slash. A token without one has the tag that stands for none.
 
-    >>> [split_tag(token) for token in ("1/2/CD", "//SYM", "/", "ferry")]
-    [('1/2', 'CD'), ('/', 'SYM'), ('/', 'XX'), ('ferry', 'XX')]
+def tagged_words(line: str) -> list[tuple[str, str]]:
+    """Each tag and word. The tag follows the last slash, and may be missing.
+
+    >>> tagged_words("1/2/CD //SYM / (/(")
+    [('CD', '1/2'), ('SYM', '/'), ('XX', '/'), ('-LRB-', '-LRB-')]
     """
-    word, _, tag = token.rpartition("/")
-    return (word, tag) if word and tag else (token, MISSING_TAG)
+    pairs = []
+    for token in split_tokens(escape(line)):
+        word, _, tag = token.rpartition("/")
+        pairs.append((tag, word) if word and tag else (MISSING_TAG, token))
+    return pairs
 
 
-def tagged_sentence(line: str) -> Tree:
-    """A tree without phrases."""
-    pairs = list(map(split_tag, split_tokens(line)))
-    return Tree(tuple(word for word, _ in pairs), tags=tuple(tag for _, tag in pairs) or None)
+def tagged_sentence(line: str, dialect: Dialect) -> Tree:
+    """A tree without phrases. Empty elements are left for the parser to find."""
+    leaves = [dialect.leaf(tag, word) for tag, word in tagged_words(line)]
+    if not leaves:
+        return Tree(())
+    sentence = from_leaves(leaves, Style(dialect))
+    has_empties = any(leaf.kind == "empty" for leaf in leaves)
+    return sentence_of(sentence) if has_empties and sentence.words else sentence
+
+
+def dialect_of_leaves(pairs: Iterable[tuple[str, str]], usual: Dialect) -> Dialect:
+    """Tags and words do not show their dialect, but they do show whether they are `word-lemma`."""
+    leaves = [built_in("historical").leaf(tag, word) for tag, word in pairs]
+    found = have_lemmas([Written(leaves, [])])
+    # Unless the trees lead one to expect lemmas, it takes the likes of `the-the` to show them.
+    parts = (leaf.written.casefold().partition("-") for leaf in leaves)
+    if usual.name == "penn" and found and any(word == lemma for word, _, lemma in parts):
+        usual = built_in("historical")
+    return with_lemmas(usual, found)
+
+
+def with_lemmas(dialect: Dialect, wanted: bool) -> Dialect:
+    """The dialect's twin with lemmas or without, if it has one."""
+    twins = list(map(built_in, _WITHOUT_AND_WITH_LEMMAS))
+    return twins[wanted] if dialect in twins else dialect

@@ -16,6 +16,8 @@ from fewparse.nn.hardware import side_by_side
 from fewparse.nn.learner import Learner
 from fewparse.text.batching import by_size
 from fewparse.text.sentences import MOST_TOKENS, Words
+from fewparse.trees.dialects import PENN
+from fewparse.trees.dialects.dialect import Dialect
 from fewparse.trees.tree import Tree
 
 # Positions in a batch, and the share of padding allowed. Padding changes how attention rounds, so
@@ -34,6 +36,7 @@ class Model(Learner):
     most_tokens = MOST_TOKENS
     labels: Sequence[str] = ()
     tags: Sequence[str] = ()
+    dialect: Dialect = PENN
 
     def __init_subclass__(cls) -> None:
         """An outside class must not be saved as the built-in one that it extends."""

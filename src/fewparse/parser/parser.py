@@ -24,7 +24,10 @@ from fewparse.text.batching import windows
 from fewparse.text.phrases import Document, Parsed, Phrase, documents_of
 from fewparse.text.reading import ReadingOptions, TextReader
 from fewparse.text.sentences import Passage, Sentence, TextSource
+from fewparse.text.tagged_text import Scheme
 from fewparse.text.tokenizer import Tokenizer, TokenStyle
+from fewparse.trees.layers import carry
+from fewparse.trees.markup import NOTATIONS
 from fewparse.trees.tree import Tree
 
 # With fewer, most batches would be small remainders, each with a shape to prepare kernels for.
@@ -41,6 +44,11 @@ class Parser:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Parser cannot be pickled or copied; call fewparse.load in each process")
 
+    @property
+    def scheme(self) -> Scheme:
+        """Tagged text is taken to be written like the training trees."""
+        return Scheme(self.model.dialect, self.model.tags)
+
     def parse(
         self,
         sentence: Sentence,
@@ -56,9 +64,9 @@ class Parser:
         With the `format` "tagged" it is `word/TAG` tokens, and with "trees" a tree's tags count.
         The tree has the `required` spans, and none of the `forbidden`. A partial tree is completed.
         """
-        passage, words = next(TextReader(format).passages([sentence])).tokenized(
-            None if tokenized else self.tokenizer, self.model.most_tokens
-        )
+        passage, words = next(
+            TextReader(format, scheme=self.scheme).passages([sentence])
+        ).tokenized(None if tokenized else self.tokenizer, self.model.most_tokens)
         if passage.problem:
             raise FewparseError(passage.problem)
         if required or forbidden:
@@ -81,11 +89,11 @@ class Parser:
         About `window` tokens are read ahead and sorted by length, which bounds the memory. A batch
         has about `batch_size` subwords. A blank sentence gives a tree without words, and so does a
         bad one if there is an `on_error` to tell. With `split_sentences`, each file or string is
-        running text, in which the offsets then count. `format`, `field`, `id`, `encoding` and
-        `notation` are as for the command. A complete `Tree` counts for its words alone, unless
+        running text, in which the offsets then count. `format`, `field`, `id`, `encoding`,
+        `notation` and `dialect` are as for the command. A complete `Tree` counts for its words alone, unless
         `format` is "trees".
         """
-        passages = TextReader(known_tags=self.model.tags, **reading).passages(text)
+        passages = TextReader(scheme=self.scheme, **reading).passages(text)
         for group in self.parse_passages(passages, tokenized, window, batch_size, progress):
             for passage, tree in group:
                 if error := passage.error:
@@ -110,7 +118,7 @@ class Parser:
         CSV or Parquet. A bad one does not raise, but has `errors`. The options are those of `pipe`.
         """
         reading.setdefault("split_sentences", True)
-        reader = TextReader(known_tags=self.model.tags, keep_empty=True, **reading)
+        reader = TextReader(scheme=self.scheme, keep_empty=True, **reading)
         groups = self.parse_passages(
             reader.passages(documents), tokenized, window, batch_size, progress
         )
@@ -155,9 +163,7 @@ class Parser:
             trees = iter(self.model.parse(filled, progress, batch_size))
             progress.advance(len(group) - len(filled))
             yield [
-                _with_offsets(next(trees), sentence.offsets)
-                if sentence.words
-                else Tree((), offsets=sentence.offsets)
+                _in_place_of(sentence, next(trees)) if sentence.words else sentence
                 for sentence in group
             ]
 
@@ -182,9 +188,16 @@ class Parser:
             raise FewparseError(f"cannot write the model: {error}") from None
 
 
-def _with_offsets(tree: Tree, offsets: tuple[tuple[int, int], ...] | None) -> Tree:
-    """Several times faster than `replace`, which a small model would notice."""
-    return Tree(tree.words, tree.spans, tree.tags, tree.probabilities, offsets) if offsets else tree
+def _in_place_of(sentence: Tree, tree: Tree) -> Tree:
+    """The tree with its sentence's offsets, and with its layers if the model gave it none."""
+    given = sentence.markup
+    if tree.markup is None and given and given.style.notation == NOTATIONS["penn"]:
+        tree = carry(sentence.with_markup(given._replace(indented=False)), tree)
+    if sentence.offsets == tree.offsets:
+        return tree
+    # Several times faster than `replace`, which a small model would notice.
+    placed = Tree(tree.words, tree.spans, tree.tags, tree.probabilities, sentence.offsets)
+    return placed if tree.markup is None else placed.with_markup(tree.markup)
 
 
 def load(

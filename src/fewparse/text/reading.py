@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypedDict
@@ -12,11 +13,9 @@ from typing import Any, TypedDict
 from fewparse._support.errors import FewparseError, InputError, check_choice
 from fewparse._support.files import PathLike, find_files, raw_lines, source_name, text_problem
 from fewparse._support.progress import Progress
-from fewparse.formats import conllu
 from fewparse.formats.documents import Fields, Row, csv_rows, json_rows, parquet_rows
 from fewparse.formats.nltk_trees import as_tree, is_nltk
-from fewparse.formats.reading import Located, TreeReader
-from fewparse.formats.tagged import tagged_sentence
+from fewparse.formats.reading import Located
 from fewparse.text.recognition import (
     INPUT_FORMATS,
     are_trees,
@@ -26,11 +25,16 @@ from fewparse.text.recognition import (
 )
 from fewparse.text.running_text import sentences_in
 from fewparse.text.sentences import MOST_TOKENS, Passage, TextSource, without_answers
+from fewparse.text.tagged_text import Scheme, TaggedFile, passage_of
 from fewparse.text.tokenizer import Tokenizer
+from fewparse.trees.dialects import DialectSource, find_dialect
+from fewparse.trees.dialects.dialect import Dialect
+from fewparse.trees.skeleton import clean
 from fewparse.trees.tree import Tree
 
 _LIST = "<sentences>"
 _HEAD = 100
+_PENN = Scheme()
 # With more bad lines than this, what is left would be a biased sample.
 _MOST_SKIPPED = 0.2
 
@@ -43,6 +47,7 @@ class ReadingOptions(TypedDict, total=False):
     field: str
     id: str | None
     notation: str | None
+    dialect: DialectSource | None
     split_sentences: bool
 
 
@@ -55,6 +60,7 @@ class TextReader:
     field: str = "text"
     id: str | None = None
     notation: str | None = None
+    dialect: DialectSource | None = None
     split_sentences: bool = False
     """Plain files and strings are running text."""
     split_folders: bool = False
@@ -63,8 +69,7 @@ class TextReader:
     """A file or string of running text gives a blank sentence if it has no other, as a row does."""
     constrained: bool = False
     """All spans of trees are required, whether or not the trees are marked partial."""
-    known_tags: Collection[str] = ()
-    """They decide between the two columns of tags in CoNLL-U."""
+    scheme: Scheme = _PENN
     is_prompt: bool = False
     """Each line is waited for, so the first alone decides the format."""
 
@@ -92,9 +97,9 @@ class TextReader:
             elif self.split_sentences:
                 raise FewparseError("only strings and files can be split into sentences")
             elif isinstance(item, Located):
-                yield self._of_tree(*item, is_wanted=self.format == "trees")
+                yield self._of_tree(*item)
             elif isinstance(item, Tree) or is_nltk(item):
-                yield self._of_tree(as_tree(item), _LIST, number, is_wanted=self.format == "trees")
+                yield self._of_tree(as_tree(item), _LIST, number)
             else:
                 yield Passage(item, _LIST, number)
 
@@ -147,6 +152,10 @@ class TextReader:
                 problem = f"{error.problem}; the rest is unread" if has_begun else error.problem
                 yield Passage("", source, error.line, _file_id(source), problem=problem)
 
+    @cached_property
+    def _dialect(self) -> Dialect | None:
+        return None if self.dialect is None else find_dialect(self.dialect)
+
     @property
     def _fields(self) -> Fields:
         return Fields(self.field, self.id)
@@ -175,13 +184,20 @@ class TextReader:
             )
         # Files joined with `cat` have a byte order mark on later lines too.
         lines = (line.rstrip("\r\n").removeprefix("\ufeff") for line in exact)
-        if name == "conllu":
-            return self._of_conllu(lines, source, conllu.tag_column(head, self.known_tags))
+        if name == "lines":
+            return self._of_lines(lines, source, 1)
+        file = self._tagged_file(source, head)
         if name == "trees":
-            reader = TreeReader(self.notation, self.encoding, allow_partial=True)
-            found = reader.from_lines(self._all_text(lines, source), source)
-            return (self._of_tree(*located, is_wanted=True) for located in found)
-        return self._of_lines(lines, source, 1, is_tagged=name == "tagged")
+            return (
+                Passage(tree.constrained(), source, line, tree.id)
+                if self.constrained
+                else passage_of(tree, source, line)
+                for tree, _, line in file.trees(lines, self.notation)
+            )
+        return file.of_conllu(lines) if name == "conllu" else file.of_lines(lines)
+
+    def _tagged_file(self, source: str, head: list[str]) -> TaggedFile:
+        return TaggedFile(source, head, self.encoding, self._dialect, self.scheme)
 
     def _check_fields(self, head: list[str], source: str) -> None:
         """When no row has the field, the mistake is in the options, and one message says it all."""
@@ -192,20 +208,15 @@ class TextReader:
     def _of_string(self, text: str, number: int) -> Iterator[Passage]:
         if self.format not in (None, "lines", "tagged"):
             raise FewparseError(f"in a list, a string is a sentence; give {self.format} as a Path")
-        if self.split_sentences and self.format != "tagged":
+        if self.format == "tagged":
+            return self._tagged_file(_LIST, [text]).of_lines([text], number)
+        if self.split_sentences:
             return self._of_row(Row(number, text), _LIST, keep_empty=self.keep_empty)
-        return self._of_lines([text], _LIST, number, is_tagged=self.format == "tagged")
+        return self._of_lines([text], _LIST, number)
 
-    def _of_lines(
-        self, lines: Iterable[str], source: str, first: int, *, is_tagged: bool
-    ) -> Iterator[Passage]:
+    def _of_lines(self, lines: Iterable[str], source: str, first: int) -> Iterator[Passage]:
         for number, line in enumerate(lines, first):
-            if problem := text_problem(line, self.encoding):
-                yield Passage("", source, number, problem=problem)
-            elif is_tagged:
-                yield Passage(tagged_sentence(line), source, number, original=line)
-            else:
-                yield Passage(line, source, number)
+            yield Passage(line, source, number, problem=text_problem(line, self.encoding))
 
     def _of_rows(self, rows: Iterable[Row], source: str) -> Iterator[Passage]:
         return (passage for row in rows for passage in self._of_row(row, source))
@@ -226,33 +237,11 @@ class TextReader:
         if is_first and keep_empty:
             yield place._replace(start=0)
 
-    def _of_conllu(self, lines: Iterable[str], source: str, column: int) -> Iterator[Passage]:
-        for block in conllu.blocks(lines):
-            place = Passage("", source, block.line, block.comment("sent_id"))
-            try:
-                written = "\n".join(self._all_text(block.lines, source, block.line)) + "\n"
-                tree = conllu.conllu_sentence(block, column, source)
-            except InputError as error:
-                yield place._replace(line=error.line, problem=error.problem)
-            else:
-                text = block.comment("text") if tree.offsets else None
-                yield place._replace(sentence=tree, text=text, original=written)
-
-    def _of_tree(self, tree: Tree, source: str, line: int, *, is_wanted: bool) -> Passage:
-        """Its tags count only if they are wanted."""
-        if self.constrained:
-            return Passage(tree.constrained(), source, line)
-        if not is_wanted:
-            return Passage(without_answers(tree), source, line, original=tree)
-        return Passage(
-            Tree(tree.words, tags=tree.tags, offsets=tree.offsets), source, line, original=tree
-        )
-
-    def _all_text(self, lines: Iterable[str], source: str, first: int = 1) -> Iterator[str]:
-        for number, line in enumerate(lines, first):
-            if problem := text_problem(line, self.encoding):
-                raise InputError(source, number, problem)
-            yield line
+    def _of_tree(self, tree: Tree, source: str, line: int) -> Passage:
+        """A tree that was given as an object."""
+        if self.format == "trees" and not tree.partial:
+            return passage_of(clean(tree), source, line)
+        return Passage(without_answers(tree), source, line, original=tree)
 
 
 def _file_id(source: str) -> str:

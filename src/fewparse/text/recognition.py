@@ -11,6 +11,7 @@ from pathlib import PurePath
 
 from fewparse._support.errors import InputError
 from fewparse._support.files import split_tokens
+from fewparse.formats import export
 from fewparse.formats.conllu import COLUMNS
 
 INPUT_FORMATS = ("lines", "tagged", "conllu", "trees", "jsonl", "csv", "parquet")
@@ -20,7 +21,7 @@ _SUFFIXES = {
     ".tsv": "csv",
     ".parquet": "parquet",
     **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
-    **dict.fromkeys((".trees", ".psd", ".mrg", ".ptb", ".prd"), "trees"),
+    **dict.fromkeys((".trees", ".psd", ".mrg", ".ptb", ".prd", ".gld", ".export"), "trees"),
 }
 _COMMENT = re.compile(r"\s*(#|;;|//|/\*|%%|\*x\*)")
 _CONLLU_COMMENT = re.compile(r"#\s*(sent_id\s*=|newdoc\b|newpar\b|global\.columns|text\s*=)")
@@ -49,8 +50,10 @@ def format_of_lines(head: Sequence[str], source: str, field: str) -> str:
         return "trees" if holds_tree_rows(lines, field) else "jsonl"
     if re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', "".join(lines[:3])):
         raise InputError(source, 1, f"this is JSON; write one object on each line. {_ESCAPE}")
-    if are_trees(lines):
+    if are_trees(lines) or export.START.search("".join(head)):
         return "trees"
+    if lines[0].startswith("<?xml"):
+        raise InputError(source, 1, f"this is XML; take its text out first. {_ESCAPE}")
     rows = [split_tokens(line) for line in lines]
     if _are_mostly([_is_conll_row(line, row) for line, row in zip(lines, rows, strict=True)]):
         return "conllu"

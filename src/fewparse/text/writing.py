@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
@@ -10,13 +11,18 @@ from fewparse._support.errors import FewparseError
 from fewparse._support.files import PathLike, open_output
 from fewparse._support.progress import Progress
 from fewparse.formats.jsonl import to_row
-from fewparse.formats.writing import formatter
+from fewparse.formats.whole import whole_text
+from fewparse.formats.writing import WHOLE, formatter
 from fewparse.text.phrases import phrases_of
 from fewparse.text.sentences import Passage
+from fewparse.trees.markup import NOTATIONS
 from fewparse.trees.tree import Tree
 
 Writer = Callable[[Passage, Tree], str]
 """Gives whole lines."""
+
+_BLANK_LINE = re.compile(r"(?m)^[ \t]*\n")
+_write_whole = formatter(WHOLE)
 
 
 def writer(to: str, labels: Collection[str] = ()) -> Writer:
@@ -29,6 +35,8 @@ def writer(to: str, labels: Collection[str] = ()) -> Writer:
         raise FewparseError("--label goes with --to phrases")
     if to == "jsonl":
         return _row
+    if to == WHOLE:
+        return _whole
     write = formatter(to)
     return lambda passage, tree: write(tree) + "\n"
 
@@ -49,10 +57,22 @@ def write_sentences(passages: Iterable[Passage], path: PathLike | None, progress
         raise FewparseError(f"{failed:,} sentences could not be read. The others are written")
 
 
+def _whole(passage: Passage, tree: Tree) -> str:
+    """The notes and comments between the trees of a file keep their places, on lines of their own."""
+    given = passage.sentence.markup if isinstance(passage.sentence, Tree) else None
+    line = whole_text(tree) if tree.markup and not tree.words else _write_whole(tree)
+    if given is None or given.style.notation != NOTATIONS["penn"]:
+        return line + "\n"
+    before, after = (_BLANK_LINE.sub("", text) for text in (given.before, given.after))
+    return f"{before}{line}\n{after}"
+
+
 def _row(passage: Passage, tree: Tree) -> str:
     row = to_row(tree)
     if passage.id is not None or passage.start is not None:
         row["id"] = passage.name
+    if isinstance(passage.sentence, Tree) and any(lemmas := passage.sentence.lemmas):
+        row["lemmas"] = lemmas
     if passage.problem:
         row["error"] = str(passage.error)
     return _json_line(row)

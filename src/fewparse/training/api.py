@@ -162,6 +162,7 @@ def _taught(
         raise FewparseError(
             "a model can only teach with some plain sentences; give them with --text"
         )
+    sources = replace(sources, scheme=teacher.scheme)
     data = sources.read(None, dev, text, None, run.seed, teacher.tokenizer.style)
     sentences = lessons(data.text, _MOST_TAUGHT)
     if not sentences:

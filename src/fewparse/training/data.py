@@ -15,6 +15,7 @@ from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.parser.card import DataRecord, Lineage
 from fewparse.text.reading import TextReader
 from fewparse.text.sentences import MOST_TOKENS, TextSource, Words
+from fewparse.text.tagged_text import Scheme
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer, TokenStyle
 from fewparse.training.seeds import seeded
 from fewparse.trees.tree import Tree
@@ -37,6 +38,8 @@ class Data:
     teacher: Lineage | None
     further_dev: Mapping[str, list[Tree]] = field(default_factory=dict)
     """By name, other trees that each choose a checkpoint, so that one run serves several budgets."""
+    text_tags: Mapping[Words, tuple[str, ...]] = field(default_factory=dict)
+    """The tags that came with sentences of the text."""
 
     def dev_trees_also_trained_on(self) -> int:
         """These count once in the budget."""
@@ -85,6 +88,8 @@ class Sources:
     """Is told how each file was read."""
     text_format: str | None = None
     text_field: str = "text"
+    scheme: Scheme = field(default_factory=Scheme)
+    """A model's, for tagged text that comes without trees."""
 
     def read(
         self,
@@ -103,7 +108,9 @@ class Sources:
             dev, replace(reader, only_if_ambiguous=bool(gold or predicted)), "dev", self.progress
         )
         style = _token_style(gold or predicted[:_STYLE_SAMPLE], inherited)
-        sample, given = self._read_text(text, predicted, style, seeded(seed, "text"))
+        scheme = Scheme.of(gold or predicted) if gold or predicted else self.scheme
+        tagged, given = self._read_text(text, predicted, style, scheme, seeded(seed, "text"))
+        sample, text_tags = [words for words, _ in tagged], {w: tags for w, tags in tagged if tags}
         if self.tokenized and not (gold or predicted or inherited):
             style = TokenStyle.of([Tree(words) for words in sample[:_STYLE_SAMPLE]])
         about = None
@@ -111,25 +118,40 @@ class Sources:
             name = f"the predictions in {_name(predictions, 'a list')}"
             about = Lineage(name=name, labeled_trees=0, pretraining=None, complete=False)
             seeded(seed, "predictions").shuffle(predicted)
-        return Data(gold, dev_trees, sample, given, style, predicted, about)
+        return Data(gold, dev_trees, sample, given, style, predicted, about, text_tags=text_tags)
 
     def _read_text(
-        self, text: TextSource | None, predicted: list[Tree], style: TokenStyle, rng: random.Random
-    ) -> tuple[list[Words], int]:
-        """Up to `MOST_SENTENCES` sentences drawn evenly from the stream, and how many it had."""
+        self,
+        text: TextSource | None,
+        predicted: list[Tree],
+        style: TokenStyle,
+        scheme: Scheme,
+        rng: random.Random,
+    ) -> tuple[list[tuple[Words, tuple[str, ...]]], int]:
+        """Up to `MOST_SENTENCES` sentences with any tags, drawn evenly, and how many there were."""
         if text is None and not predicted:
             return [], 0
         tokenizer = None if self.tokenized else Tokenizer(style)
-        reader = TextReader(self.text_format, self.reader.encoding, self.text_field)
+        reader = TextReader(
+            self.text_format,
+            self.reader.encoding,
+            self.text_field,
+            dialect=self.reader.dialect,
+            scheme=scheme,
+        )
         source = predicted if text is None else text
         sentences = reader.sentences(source, tokenizer, self.progress)
-        sample: list[Words] = []
+        sample: list[tuple[Words, tuple[str, ...]]] = []
         spellings: dict[str, str] = {}
         count = 0
-        for count, sentence in enumerate((tree.words for _, tree in sentences), 1):
+        for count, (_, sentence) in enumerate(sentences, 1):
             slot = count - 1 if count <= MOST_SENTENCES else rng.randrange(count)
             if slot < MOST_SENTENCES:
-                sample[slot : slot + 1] = [tuple(map(spellings.setdefault, sentence, sentence))]
+                words, tags = (
+                    tuple(map(spellings.setdefault, items, items))
+                    for items in (sentence.words, sentence.tags or ())
+                )
+                sample[slot : slot + 1] = [(words, tags)]
         rng.shuffle(sample)
         return sample, count
 
