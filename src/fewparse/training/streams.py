@@ -30,5 +30,6 @@ def with_substitution(
     trees: Sequence[Tree], parts: Sequence[Tree], share: float, method: Method, rng: random.Random
 ) -> Iterator[Tree]:
     """`trees`, with the share `share` of new ones, each made of two of `parts`."""
-    made = chain(substitutions(parts, rng, method=method, grow=False), epochs(trees, rng))
+    new = substitutions(parts, rng, method=method, grow=False, only_true_layers=True)
+    made = chain(new, epochs(trees, rng))
     return mixture(epochs(trees, rng), made, share, rng)

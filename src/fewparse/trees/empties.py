@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import accumulate
+from collections import defaultdict
 from typing import NamedTuple
 
-from fewparse.trees.crossing import uncrossed
 from fewparse.trees.dialects.dialect import INDEX, Dialect, Leaf
-from fewparse.trees.layers import style_of, written_of
-from fewparse.trees.markup import Bracket
+from fewparse.trees.layers import layers_of, style_of
+from fewparse.trees.markup import Layers, Written
 from fewparse.trees.symbols import EMPTY_ELEMENT
 from fewparse.trees.tree import Tree
 
@@ -27,55 +25,76 @@ class Empty(NamedTuple):
     """The start and end of the phrase with its index. They are equal if that is empty too."""
 
 
-def kind_and_index(leaf: Leaf, parent: str, dialect: Dialect) -> tuple[str, int | None]:
-    """The index is that by which a trace points at its filler: its own or, as in CRAFT, its parent's.
+class Filler(NamedTuple):
+    """One of a tree's spans or, if it `is_empty`, of its inserts."""
 
-    A null word (`0`) is a filler and no trace, so the index of its parent is not its own.
-    """
-    if own := INDEX.search(leaf.word):
-        return INDEX.sub("", leaf.word), int(own[2])
-    return leaf.word, None if "0" in leaf.word else dialect.label(parent).coindex
+    is_empty: bool
+    number: int
 
 
-def empties_of(tree: Tree) -> list[Empty]:
-    if tree.markup is None:
-        return []
-    leaves, brackets = uncrossed(written_of(tree))[0]
-    places = [place for place, leaf in enumerate(leaves) if leaf.kind == "empty"]
-    if not places:
-        return []
-    dialect, found = style_of(tree).dialect, []
-    before = list(accumulate([leaf.is_word for leaf in leaves], initial=0))
-    wordless = [node for node in brackets if before[node[0]] == before[node[1]]]
-    bearers: list[Bracket] | None = None
-    for place in places:
-        leaf = leaves[place]
-        labels = [name for start, end, name in wordless if start <= place < end] + [leaf.tag]
-        labels = [name for name in labels if name not in ("", EMPTY_ELEMENT)]
-        kind, index = kind_and_index(leaf, labels[-1] if labels else "", dialect)
-        filler = None
-        if index is not None:
-            if bearers is None:
-                bearers = [*brackets, *((n, n + 1, x.written_tag) for n, x in enumerate(leaves))]
-                bearers = [node for node in bearers if node[2][-1:].isdigit()]
-            filler = _filler(bearers, place, index, dialect, before, leaves)
-        category = dialect.category(labels[0]) if labels else leaf.tag
-        found.append(Empty(before[place], category, kind, filler))
+class Link(NamedTuple):
+    """An empty element, as a leaf of an insert, and the node that has its index."""
+
+    insert: int
+    leaf: int
+    kind: str
+    filler: Filler | None
+    is_on_text: bool
+    """Whether the index is written as in `(NP *T*-1)`, rather than as in `(NP-1 *T*)`."""
+
+
+def kind_of(leaf: Leaf) -> str:
+    return INDEX.sub("", leaf.word) if leaf.word[-1:].isdigit() else leaf.word
+
+
+def top_label(subtree: Written) -> str:
+    return subtree.brackets[0][2] if subtree.brackets else subtree.leaves[0].tag
+
+
+def links_of(tree: Tree, layers: Layers | None = None) -> list[Link]:
+    """One for each empty element. Pass the tree's `layers` if you have them."""
+    layers, dialect = layers or layers_of(tree), style_of(tree).dialect
+    links, bearers = [], None
+    for number, (_, _, subtree) in enumerate(layers.inserts):
+        for place, leaf in enumerate(subtree.leaves):
+            if leaf.kind != "empty":
+                continue
+            kind, filler = kind_of(leaf), None
+            if own := kind != leaf.word:
+                index = dialect.label(f"X{leaf.word.removeprefix(kind)}").coindex
+            else:
+                # A null word is a filler and no trace, so the index over it is not its own.
+                index = None if "0" in kind else dialect.label(top_label(subtree)).coindex
+            if index is not None:
+                bearers = _bearers(layers, dialect) if bearers is None else bearers
+                filler = next((node for node in bearers[index] if node != (True, number)), None)
+            links.append(Link(number, place, kind, filler, own))
+    return links
+
+
+def _bearers(layers: Layers, dialect: Dialect) -> dict[int | None, list[Filler]]:
+    """The nodes with each index. Where traces have it too, phrases come first, and then null words."""
+    bearers = defaultdict(list)
+    for number, label in enumerate(layers.labels or ()):
+        if not label.isalpha():
+            bearers[dialect.label(label).coindex].append(Filler(False, number))
+    subtrees = enumerate(insert.subtree for insert in layers.inserts)
+    for number, subtree in sorted(subtrees, key=lambda item: "0" not in kind_of(item[1].leaves[0])):
+        for label in [*(label for _, _, label in subtree.brackets), subtree.leaves[0].tag]:
+            bearers[dialect.label(label).coindex].append(Filler(True, number))
+    return bearers
+
+
+def empties_of(tree: Tree, layers: Layers | None = None) -> list[Empty]:
+    layers, dialect = layers or layers_of(tree), style_of(tree).dialect
+    found = []
+    for insert, _, kind, filler, _ in links_of(tree, layers):
+        position, _, subtree = layers.inserts[insert]
+        antecedent = None
+        if filler and filler.is_empty:
+            antecedent = (layers.inserts[filler.number].position,) * 2
+        elif filler:
+            antecedent = tree.spans[filler.number][:2]
+        category = dialect.category(top_label(subtree)) or EMPTY_ELEMENT
+        found.append(Empty(position, category, kind, antecedent))
     return found
-
-
-def _filler(
-    bearers: list[Bracket],
-    place: int,
-    index: int,
-    dialect: Dialect,
-    before: list[int],
-    leaves: Sequence[Leaf],
-) -> tuple[int, int] | None:
-    """Where other traces have the index on their labels too, words win, and then a null word."""
-    candidates = [
-        (before[start] == before[end], "0" not in leaves[start].word, before[start], before[end])
-        for start, end, label in bearers
-        if dialect.label(label).coindex == index and (start, end) != (place, place + 1)
-    ]
-    return min(candidates)[2:] if candidates else None

@@ -65,13 +65,8 @@ def _inserts(written: Written, parents: dict[int, int]) -> list[Insert]:
 
 def labels_of(tree: Tree) -> list[Label]:
     """The parts of each span's label."""
-    style, nodes = (tree.markup or Markup())[:2]
-    if isinstance(nodes, Written):
-        written = uncrossed(nodes)[0]
-        labels: Sequence[str] = [written.brackets[index][2] for index in roles(written, style)[1]]
-    else:
-        labels = nodes.labels or [span.label for span in tree.spans]
-    return list(map(style.dialect.label, labels))
+    labels = layers_of(tree).labels or [span.label for span in tree.spans]
+    return list(map(style_of(tree).dialect.label, labels))
 
 
 def leaves_of(tree: Tree) -> Sequence[Leaf]:
@@ -165,11 +160,14 @@ def lowest_around(tree: Tree) -> list[int]:
     return lowest
 
 
-def carry(old: Tree, new: Tree, keep: Sequence[bool] | None = None) -> Tree:
+def carry(
+    old: Tree, new: Tree, keep: Sequence[bool] | None = None, *, lone_indices: bool = False
+) -> Tree:
     """Put the layers of `old` on the skeleton `new`, which has its words or those that `keep` marks.
 
     A phrase over the same words keeps its function tags and index. An empty element or note whose
-    phrase is gone moves to the nearest one left. An index that loses its partner goes too.
+    phrase is gone moves to the nearest one left. An index without a partner goes too, unless
+    `lone_indices` are wanted.
     """
     if old.markup is None or not new.words:
         return new
@@ -193,7 +191,9 @@ def carry(old: Tree, new: Tree, keep: Sequence[bool] | None = None) -> Tree:
         inserts.append(Insert(place[position], parent, subtree))
     leaves = layers.leaves and _respelled(list(compress(layers.leaves, keep)), new, style)
     moved = Layers(layers.wrappers, labels, leaves, inserts)
-    return dressed(new, without_lone_indices(moved, style.dialect), old.markup)
+    return dressed(
+        new, moved if lone_indices else without_lone_indices(moved, style.dialect), old.markup
+    )
 
 
 def _successors(old: Sequence[Bracket], new: Sequence[Bracket]) -> dict[int, int]:
@@ -240,3 +240,9 @@ def _respelled(leaves: list[Leaf], tree: Tree, style: Style) -> list[Leaf]:
         elif tag != leaf.tag:
             leaves[index] = leaf._replace(tag=tag, written_tag=escape(tag))
     return leaves
+
+
+def layered(tree: Tree) -> Tree:
+    """The same tree, from which `layers_of` takes no time."""
+    is_written = tree.markup and isinstance(tree.markup.nodes, Written)
+    return dressed(tree, layers_of(tree), tree.markup) if is_written else tree

@@ -11,8 +11,9 @@ from operator import itemgetter
 from typing import Literal
 
 from fewparse._support.errors import FewparseError
-from fewparse.trees.indices import indices_in, renumbered, without_lone_indices
-from fewparse.trees.layers import dressed, layers_of, leaves_of, style_of
+from fewparse.trees.empties import kind_of
+from fewparse.trees.indices import indices_in, lone_indices, renumbered, without_lone_indices
+from fewparse.trees.layers import dressed, layered, layers_of, leaves_of, style_of
 from fewparse.trees.markup import OUTSIDE, Insert, Layers, Markup
 from fewparse.trees.tree import Tree, make_span
 
@@ -21,7 +22,7 @@ Method = Literal["same-label", "any-label"]
 _ATTEMPTS = 1000
 
 
-def substitute(host: Tree, target: int, donor: Tree, source: int) -> Tree:
+def substitute(host: Tree, target: int, donor: Tree, source: int, *, layers: bool = True) -> Tree:
     """Replace the subtree at `host.spans[target]` by the one at `donor.spans[source]`."""
     start, end, _ = host.spans[target]
     donor_start, donor_end, _ = donor.spans[source]
@@ -45,11 +46,35 @@ def substitute(host: Tree, target: int, donor: Tree, source: int) -> Tree:
 
     tags = splice(host.tags, donor.tags) if host.tags and donor.tags else None
     tree = Tree(splice(host.words, donor.words), tuple(spans), tags)
-    if host.markup is None and donor.markup is None:
+    if not layers or (host.markup is None and donor.markup is None):
         return tree
     like = host.markup or Markup()
-    layers = _spliced_layers(host, target, donor, source, spelled=tags is not None)
-    return dressed(tree, layers, Markup(like.style, indented=like.indented))
+    spliced = _spliced_layers(host, target, donor, source, spelled=tags is not None)
+    return dressed(tree, spliced, Markup(like.style, indented=like.indented))
+
+
+def _have_one_role(host: Tree, target: int, donor: Tree, source: int) -> bool:
+    """Whether the function tags and empty elements around one phrase are true of the other."""
+    if host.markup is None or donor.markup is None:
+        return False
+    role = _role(host, target)
+    return role is not None and role == _role(donor, source)
+
+
+def _role(tree: Tree, index: int) -> object:
+    """A phrase's label and the empty elements at its edges. None if a link leads out of it."""
+    layers, dialect = layers_of(tree), style_of(tree).dialect
+    below, (start, end, category) = _descendants(tree, index), tree.spans[index]
+    labels = layers.labels or [span.label for span in tree.spans]
+    inside = [insert for insert in layers.inserts if insert.parent in below]
+    if lone_indices(Layers((), labels[index + 1 : below.stop], None, inside), dialect):
+        return None
+    edges = [
+        (position == start, parent == index, kind_of(subtree.leaves[0]))
+        for position, parent, subtree in layers.inserts
+        if position in (start, end) and parent <= index and subtree.leaves[0].kind == "empty"
+    ]
+    return category, dialect.label(labels[index]).functions, edges
 
 
 def _spliced_layers(host: Tree, target: int, donor: Tree, source: int, *, spelled: bool) -> Layers:
@@ -107,16 +132,14 @@ def substitutions(
     method: Method = "same-label",
     max_length: int = 60,
     grow: bool = True,
+    only_true_layers: bool = False,
 ) -> Iterator[Tree]:
     """Yield new trees of at most `max_length` words, until none can be found.
 
-    Donors are phrases of `trees`. With `grow`, each new tree can be a host in turn.
+    Donors are phrases of `trees`. With `grow`, each new tree can be a host in turn. With
+    `only_true_layers`, a new tree is a bare skeleton unless the two phrases had the same role.
     """
-    hosts = [
-        dressed(tree, layers_of(tree), tree.markup) if tree.markup else tree
-        for tree in trees
-        if tree.spans and not tree.partial
-    ]
+    hosts = [layered(tree) for tree in trees if tree.spans and not tree.partial]
     donors = defaultdict(list)
     for tree in hosts:
         for index, span in enumerate(tree.spans):
@@ -126,7 +149,9 @@ def substitutions(
         host = rng.choice(hosts)
         target = rng.randrange(len(host.spans))
         label = host.spans[target].label if method == "same-label" else ""
-        tree = substitute(host, target, *rng.choice(donors[label]))
+        donor, source = rng.choice(donors[label])
+        is_bare = only_true_layers and not _have_one_role(host, target, donor, source)
+        tree = substitute(host, target, donor, source, layers=not is_bare)
         if len(tree) > max_length or tree.words == host.words:
             failures += 1
             continue
