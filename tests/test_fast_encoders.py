@@ -101,16 +101,12 @@ def test_training_learns_from_attention_unless_told_not_to(train, model, tmp_pat
 
 def test_a_partly_cached_encoder_is_completed_from_the_hub(tiny_encoder, tmp_path, monkeypatch):
     cached = shutil.copytree(tiny_encoder, tmp_path / "c", ignore=shutil.ignore_patterns("token*"))
-    asked, real = [], hub._load
-
-    def load_from(name, dtype, *, local_files_only):
-        asked.append(local_files_only)
-        folder = cached if local_files_only else tiny_encoder
-        return real(str(folder), dtype, local_files_only=True)
-
-    monkeypatch.setattr(hub, "_load", load_from)
+    real = hub._load
+    monkeypatch.setattr(hub, "_load", lambda name, dtype: real(str(cached), dtype))
+    monkeypatch.setattr(
+        hub, "download", lambda *_: shutil.copytree(tiny_encoder, cached, dirs_exist_ok=True)
+    )
     assert len(set(hub.fetch("owner/name", torch.float32)[1](["the", "ferry"]))) == 2
-    assert asked == [True, False]
 
 
 def test_a_word_is_never_a_control_token_of_a_unigram_model():

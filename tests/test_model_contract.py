@@ -95,7 +95,14 @@ def test_an_interrupted_run_resumes_to_the_same_model(name, parser, tmp_path, mo
     assert same_weights(train(name, output=tmp_path / "m"), parser)
 
 
-def test_training_in_bfloat16(name, parser):
+def test_training_in_bfloat16(name, parser, monkeypatch):
+    layer_norm = torch.nn.functional.layer_norm
+
+    def as_strict_as_a_gpu(values, shape, weight=None, *arguments):
+        assert weight is None or weight.dtype == values.dtype or torch.is_autocast_enabled("cpu")
+        return layer_norm(values, shape, weight, *arguments)
+
+    monkeypatch.setattr(torch.nn.functional, "layer_norm", as_strict_as_a_gpu)
     last, expected = (
         next(iter(p.card["history"].values()))[-1]["loss"]
         for p in (train(name, precision="bfloat16"), parser)

@@ -9,6 +9,7 @@ import gc
 import io
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -63,6 +64,12 @@ def _options(
     pass
 
 
+def _with_home(argument: str) -> str:
+    """The shells of Windows leave that to each program."""
+    is_home = sys.platform == "win32" and argument.startswith(("~/", "~\\"))
+    return str(Path(argument).expanduser()) if is_home else argument
+
+
 def main() -> None:
     """Run a command. A user's mistake gives a message and exit status 1, not a traceback."""
     # Reading trees and importing torch make millions of objects, and hardly any cycles.
@@ -70,7 +77,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     try:
-        app(prog_name="fewparse")
+        # On Windows, Typer would expand `--dev "*.trees"`, and all files but one would be TREES.
+        app(list(map(_with_home, sys.argv[1:])), prog_name="fewparse")
     except FewparseError as error:
         sys.exit(f"error: {error}")
     except (MemoryError, RuntimeError) as error:

@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, as_completed
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from pathlib import Path
-from typing import cast
+from typing import TypeVar, cast
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import open_output
 from fewparse._support.progress import Progress
 from fewparse.experiments.trial import Failure, Trial, TrialResult
 
+_Result = TypeVar("_Result")
 Submit = Callable[[Trial], Future[TrialResult | Failure]]
+
+
+def as_they_finish(futures: Iterable[Future[_Result]]) -> Iterator[Future[_Result]]:
+    """`as_completed` in short waits, since on Windows Ctrl-C does not interrupt one."""
+    pending = set(futures)
+    while pending:
+        done, pending = wait(pending, 0.5, return_when=FIRST_COMPLETED)
+        yield from done
 
 
 class Ledger:
@@ -50,7 +59,7 @@ class Ledger:
         if distinct:
             progress.start(stage, len(distinct))
             progress.advance(len(outcomes))
-        for future in as_completed(running):
+        for future in as_they_finish(running):
             if future.cancelled():
                 raise FewparseError("the scheduler was lost; the same command resumes")
             trial, lost = running[future], future.exception()

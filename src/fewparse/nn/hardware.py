@@ -13,6 +13,7 @@ from typing import Any
 import torch
 
 from fewparse._support.errors import FewparseError, check_choice
+from fewparse._support.files import log
 from fewparse.nn.int8 import is_exact
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # From malloc.h.
@@ -31,14 +32,20 @@ _ALLOWED_UNDER = {
 
 
 def choose_device(name: str = "auto") -> torch.device:
-    """`auto` is CUDA when present, else the CPU."""
+    """`auto` is CUDA when there is a GPU that this torch can use, else the CPU."""
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+        try:
+            return choose_device("cuda" if torch.cuda.is_available() else "cpu")
+        except FewparseError as error:
+            log.warning(f"Using the CPU, since {error}")
+            return torch.device("cpu")
     try:
         device = torch.device(name)
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError):
-        raise FewparseError(f"the device {name!r} is not available; try cpu or cuda") from None
+        # A card that is too old for this build holds tensors, but runs no kernel.
+        (torch.ones(1, device=device) + 1).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).strip().partition("\n")[0][:120]
+        raise FewparseError(f"the device {name!r} is not available ({cause})") from None
     return device
 
 

@@ -8,7 +8,6 @@ import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,8 +15,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, JsonValue
 
 from fewparse import __version__
+from fewparse._support.downloads import advice_if_gated, download
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import PathLike, checksum, temporary_sibling
+from fewparse._support.progress import Progress
 from fewparse._support.settings import Description
 from fewparse.parser.card import Card, summary
 from fewparse.text.tokenizer import TokenStyle
@@ -138,25 +139,19 @@ def locate(path: PathLike) -> Path:
 
 def _download(repository: str) -> Path:
     """The newest version or, if the hub is slow to answer or cannot, the one in the cache."""
-    from huggingface_hub import model_info, snapshot_download
-    from huggingface_hub.utils.tqdm import tqdm
+    from huggingface_hub import snapshot_download
 
-    class Silent(tqdm):
-        """`disable_progress_bars` would change the caller's settings."""
-
-        def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
-
-    fetch = partial(snapshot_download, repository, allow_patterns=list(FILES), tqdm_class=Silent)
     try:
-        # `snapshot_download` asks the same with no time limit.
-        model_info(repository, timeout=_SECONDS_FOR_THE_HUB)
-        return Path(fetch())
+        return download(repository, lambda _: FILES, _SECONDS_FOR_THE_HUB, Progress())[0].parent
     except Exception as error:  # The hub's client raises many unrelated types.
         with suppress(Exception):
-            return Path(fetch(local_files_only=True))
+            cached = snapshot_download(
+                repository, allow_patterns=list(FILES), local_files_only=True
+            )
+            return Path(cached)
         raise FewparseError(
-            f"{repository} is neither a model folder nor a Hugging Face repository that can be "
+            advice_if_gated(error, repository)
+            or f"{repository} is neither a model folder nor a Hugging Face repository that can be "
             f"reached ({type(error).__name__})"
         ) from error
 

@@ -214,7 +214,9 @@ def _resume(model: Learner, stage: Stage, checkpoints: Checkpoints) -> _State:
         parts.setdefault(part, {})[name] = tensor
     model.load_state_dict(parts.pop("model"), strict=False)
     kept = {int(part.removeprefix(_KEPT)): parts.pop(part) for part in list(parts) if _KEPT in part}
-    state = _State(**saved[1], kept=kept, mean=parts.pop("mean"))
+    device = next(model.parameters()).device
+    mean = {name: tensor.to(device) for name, tensor in parts.pop("mean").items()}
+    state = _State(**saved[1], kept=kept, mean=mean)
     moments = {int(index): values for index, values in parts.items()}
     stage.optimizer.load_state_dict(stage.optimizer.state_dict() | {"state": moments})
     return state

@@ -17,4 +17,6 @@ def seed_torch(seed: int, purpose: str, device: torch.device) -> None:
     number = seeded(seed, purpose).getrandbits(63)
     torch.default_generator.manual_seed(number)
     if device.type != "cpu":
-        torch.get_device_module(device).manual_seed_all(number)
+        module = torch.get_device_module(device)
+        # Apple's has one device, and no function for all of them.
+        getattr(module, "manual_seed_all", module.manual_seed)(number)

@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatch
 from itertools import chain, product, repeat
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,9 @@ from torch import Tensor, nn
 from transformers.initialization import no_init_weights
 from transformers.utils import logging
 
+from fewparse._support.downloads import advice_if_gated, download
 from fewparse._support.errors import FewparseError
+from fewparse._support.progress import Progress
 from fewparse.models.encoders.bert import Bert, BertShape
 from fewparse.models.encoders.subwords import Subwords
 
@@ -26,6 +29,8 @@ from fewparse.models.encoders.subwords import Subwords
 _ATTENTION = "eager"
 # Without it, transformers asks a web service to convert old weight files, and waits for that.
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
+_SECONDS_FOR_THE_HUB = 30
+_SMALL_FILES = (".json", ".txt", ".model", ".spm", ".codes")
 _SKIP_POSITIONS = ("roberta", "xlm-roberta", "camembert")
 _BERT_NAMES = (
     "encoder.layer",
@@ -154,9 +159,9 @@ def _as_bert(network: Any, layer_share: float) -> Bert | None:
     return bert
 
 
-def _load(name: str, dtype: torch.dtype, *, local_files_only: bool) -> tuple[Any, Any, list[str]]:
+def _load(name: str, dtype: torch.dtype) -> tuple[Any, Any, list[str]]:
     """The tokenizer, the network, and the names of the weights that it lacks."""
-    options: dict[str, Any] = {"trust_remote_code": False, "local_files_only": local_files_only}
+    options: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
     with _quiet():
         config = transformers.AutoConfig.from_pretrained(name, **options)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
@@ -169,8 +174,16 @@ def _load(name: str, dtype: torch.dtype, *, local_files_only: bool) -> tuple[Any
     return tokenizer, network, [key for key in report["missing_keys"] if "pooler" not in key]
 
 
+def _needed(files: list[str]) -> list[str]:
+    """The settings, the tokenizer, and the weights in one format."""
+    top = [name for name in files if "/" not in name]
+    safe = [name for name in top if fnmatch(name, "model*.safetensors")]
+    weights = safe or [name for name in top if fnmatch(name, "pytorch_model*.bin")]
+    return [name for name in top if name.endswith(_SMALL_FILES)] + weights
+
+
 def fetch(
-    name: str, dtype: torch.dtype, layer_share: float = 1
+    name: str, dtype: torch.dtype, layer_share: float = 1, progress: Progress | None = None
 ) -> tuple[Bert | AnyTransformer, Subwords]:
     """Load a pretrained network and its tokenizer from a folder, the cache or the hub.
 
@@ -178,13 +191,16 @@ def fetch(
     """
     try:
         try:
-            # The hub's client can wait for ever, and an experiment needs one version throughout.
-            tokenizer, network, missing = _load(name, dtype, local_files_only=True)
+            # The cache comes first, since an experiment needs one version throughout.
+            tokenizer, network, missing = _load(name, dtype)
         except Exception:
-            tokenizer, network, missing = _load(name, dtype, local_files_only=False)
+            if Path(name).is_dir():
+                raise
+            download(name, _needed, _SECONDS_FOR_THE_HUB, progress or Progress())
+            tokenizer, network, missing = _load(name, dtype)
     except Exception as error:  # The hub's client raises many unrelated types.
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
-        advice = (
+        advice = advice_if_gated(error, name) or (
             "The folder needs config.json, the weights and the tokenizer files"
             if Path(name).is_dir()
             else "Check the name and your connection to huggingface.co. On a machine without one, run "

@@ -84,7 +84,10 @@ class Reader(Network):
             )
             query = self.dropout(query + ask(self.dropout(hidden))) * self.width**-0.5
             weights = gated_weights(query[:, None] @ hiddens.mT, gate[:, None, first - time - 1 :])
-            mixed = self.recurrent_norm(recur((weights @ hiddens)[:, 0].to(self.dtype)) + bias)
+            recalled = recur((weights @ hiddens)[:, 0].to(self.dtype)) + bias
+            # Only a CPU's norm takes bfloat16 with float32 weights as it is.
+            with self.autocast():
+                mixed = self.recurrent_norm(recalled)
             switches, update = (step + mixed).split([3 * self.width, self.width], 1)
             i, f, o = switches.sigmoid().chunk(3, 1)
             cell = i * update.tanh() + f * (weights @ cells)[:, 0]

@@ -50,7 +50,8 @@ class Pretrained(Recipe[PretrainedSettings]):
         name = self.starts_from or (ENGLISH_ENCODER if is_english(sample) else MULTILINGUAL_ENCODER)
         run.progress.note(f"Loading the encoder {name} (downloaded on first use)")
         encoder = PretrainedEncoder(
-            *hub.fetch(name, run.hardware.dtype, settings.layer_share), cuts=settings.attention_cuts
+            *hub.fetch(name, run.hardware.dtype, settings.layer_share, run.progress),
+            cuts=settings.attention_cuts,
         )
         if (unknown := encoder.subwords.unknown_share(sample)) > _MOST_UNKNOWN:
             problem = f"{name} does not know the letters of {unknown:.0%} of these words"
