@@ -27,6 +27,7 @@ from .scoring.drawing import draw as draw
 from .scoring.evalb import evalb as evalb
 from .scoring.score import Score as Score
 from .scoring.score import score as score
+from .searching.hits import search as search
 from .text.phrases import Document as Document
 from .text.phrases import Phrase as Phrase
 from .text.running_text import split_sentences as split_sentences

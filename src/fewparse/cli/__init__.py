@@ -16,7 +16,7 @@ import typer
 
 from fewparse import __version__
 from fewparse._support.errors import FewparseError
-from fewparse.cli import annotation, demo, evalb, experiments, parse, score, train, trees
+from fewparse.cli import annotation, demo, evalb, experiments, parse, score, search, train, trees
 
 app = typer.Typer(
     help="Constituency parsers from a handful of trees and some plain text.",
@@ -38,7 +38,15 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Making trees": [annotation.suggest, annotation.annotate, annotation.estimate],
     "Scores": [score.score, score.baseline],
     "Experiments": [experiments.compare, experiments.run],
-    "Trees": [trees.check, trees.convert, trees.split, trees.augment, trees.ensemble, trees.draw],
+    "Trees": [
+        trees.check,
+        trees.convert,
+        trees.split,
+        trees.augment,
+        trees.ensemble,
+        trees.draw,
+        search.search,
+    ],
 }
 for panel, commands in _PANELS.items():
     for command in commands:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from fewparse._support.errors import FewparseError, MissingExtraError
+from fewparse._support.errors import FewparseError
 from fewparse._support.files import split_tokens
 from fewparse.formats.brackets.detection import detect_notation
 from fewparse.formats.brackets.files import BracketFile
@@ -63,10 +63,8 @@ def _token(value: object) -> str:
 
 def to_nltk(tree: Tree) -> Any:
     """The skeleton under `TOP`, with its function tags, and with brackets in words unescaped."""
-    try:
-        import nltk
-    except ImportError:
-        raise MissingExtraError("to_nltk", "nltk") from None
+    import nltk
+
     if tree.forbidden:
         raise FewparseError("an NLTK tree cannot hold forbidden spans")
     tree = flattened(tree, function_tags=True, traces=False)

@@ -1,0 +1,1 @@
+"""Finding nodes by their structure, with TGrep2 patterns."""
