@@ -14,10 +14,7 @@ import tiny
 
 import fewparse
 from fewparse import FewparseError, load
-from fewparse._support.files import checksum, read_lines
-from fewparse.annotation.desk import Desk, Edit
-from fewparse.annotation.project import Project
-from fewparse.formats.jsonl import from_row
+from fewparse._support.files import checksum
 from fewparse.parser.folder import DESCRIPTION, MANIFEST, WEIGHTS
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -35,19 +32,6 @@ def test_a_model_of_format_1_gives_the_trees_that_it_gave(name):
     parser = load(FIXTURES / "format-1" / name, device="cpu", precision="float32")
     expected = (FIXTURES / "format-1" / f"{name}.trees").read_text("utf-8").splitlines()
     assert list(map(str, parser.pipe(SENTENCES))) == expected
-
-
-def test_a_project_of_schema_1_opens_whole(tmp_path):
-    shutil.copytree(FIXTURES / "format-1/project", tmp_path / "project")
-    expected = [
-        from_row(json.loads(row)) for row in read_lines(FIXTURES / "format-1/project.jsonl")
-    ]
-    assert fewparse.annotated_trees(tmp_path / "project", unfinished=True) == expected
-    desk = Desk(Project(tmp_path / "project"))
-    assert [entry["status"] for entry in desk.history(0)] == ["skipped", "accepted", "accepted"]
-    view = desk.next()
-    undone = desk.edit(view["id"], Edit(revision=view["revision"], action="undo"))
-    assert len(undone["spans"]) == len(view["spans"]) - 1
 
 
 DIES_WHILE_SAVING = """

@@ -9,14 +9,23 @@ from pathlib import Path
 
 import pytest
 import tiny
+from annotator import act
 
 import fewparse
+from fewparse.annotation.desk import Desk
 from fewparse.annotation.project import Project
 from fewparse.training.recipes import distilled, pretrained, scratch
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-TUTORIALS = ["README", "docs/first-parser", "docs/parsing", "docs/annotating", "docs/comparing"]
+TUTORIALS = [
+    "README",
+    "docs/first-parser",
+    "docs/parsing",
+    "docs/annotating",
+    "docs/searching",
+    "docs/comparing",
+]
 
 
 @pytest.fixture
@@ -38,9 +47,8 @@ def workplace(tmp_path, monkeypatch, tiny_encoder, attempted):
         monkeypatch.setitem(distilled.Distilled.efforts, effort, {"steps": 3})
 
     def accept_a_tree(server, sockets):
-        with Project("project").transaction(write=True) as store:
-            entry = store.entry(store.next_id())
-            store.finish(entry, fewparse.Tree.from_spans(entry.words, [(0, len(entry.words), "S")]))
+        desk = Desk(Project("project"))
+        act(desk, act(desk, desk.next(), "label", index=0, text="S"), "accept")
 
     monkeypatch.setattr(pytest.importorskip("uvicorn").Server, "run", accept_a_tree)
 

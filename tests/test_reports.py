@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from dataclasses import replace
 from html import unescape
 
@@ -19,7 +18,6 @@ from fewparse.experiments.verdict import cautions, verdict
 from fewparse.scoring.conventions import CONVENTIONS
 from fewparse.scoring.score import score_pairs
 
-BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
 LONG_NAME = "my_system_" * 20
 SHRUNKEN = tiny.SCRATCH | {"steps": 1, "round_steps": 1, "head_learning_rate": 1e-9}
 
@@ -64,16 +62,14 @@ def test_a_comparison_states_what_it_knows_and_no_more(compared):
     assert max(map(len, printed.split("\n\n")[0].splitlines())) < 160
 
 
-@pytest.mark.skipif(not BROWSER, reason="Chromium is not installed")
-def test_a_long_name_pushes_no_column_out_of_view(compared):
-    playwright = pytest.importorskip("playwright.sync_api")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=BROWSER)
-        page = browser.new_page(viewport={"width": 1100, "height": 800})
-        page.goto((compared[1] / "report.html").as_uri())
-        right_edges = "cells => cells.map(cell => cell.getBoundingClientRect().right)"
-        assert max(page.eval_on_selector_all("th:visible", right_edges)) <= 1100
-        assert page.evaluate("document.documentElement.scrollWidth") <= 1100
+def test_a_long_name_pushes_no_column_out_of_view(compared, tmp_path):
+    with pytest.importorskip("browsing").launch("chromium", tmp_path) as browser:
+        browser.set_window_size(1100, 800)
+        browser.get((compared[1] / "report.html").as_uri())
+        cells = "[...document.querySelectorAll('th')].filter((cell) => cell.checkVisibility())"
+        edges = f"return {cells}.map((cell) => cell.getBoundingClientRect().right)"
+        assert max(browser.execute_script(edges)) <= 1100
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= 1100
 
 
 @pytest.mark.parametrize(

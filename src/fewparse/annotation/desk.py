@@ -3,67 +3,26 @@
 from __future__ import annotations
 
 import threading
-from dataclasses import replace
-from typing import Any, Literal
-
-from pydantic import BaseModel, ConfigDict
+import zlib
+from pathlib import Path
 
 from fewparse._support.errors import FewparseError
-from fewparse._support.files import PathLike
-from fewparse.annotation import editing
-from fewparse.annotation.editing import Completer, Draft
-from fewparse.annotation.importing import check_label, check_tag
-from fewparse.annotation.project import Entry, Project, Store
-from fewparse.annotation.retraining import FIRST_TRAINING, Trainer
-from fewparse.formats.jsonl import to_row
-from fewparse.scoring.score import score_pairs
-from fewparse.trees.transforms import chains
-from fewparse.trees.tree import Tree
+from fewparse.annotation import labels, verdicts
+from fewparse.annotation.completion import Completer, load_completer
+from fewparse.annotation.drafts import Draft
+from fewparse.annotation.edits import Edit, changed
+from fewparse.annotation.layout import has_same_nodes
+from fewparse.annotation.project import Project
+from fewparse.annotation.retraining import FIRST_TRAINING, Trainer, moved_start
+from fewparse.annotation.rows import pack_draft
+from fewparse.annotation.store import Entry, Store
+from fewparse.annotation.views import View, view_of
 
-View = dict[str, Any]
-_PAGE = 50
+_MOST_CHOICES = 300
 
 
 class ConflictError(FewparseError):
     """The page showed an older state than the stored one."""
-
-
-class Edit(BaseModel):
-    """`revision` is that of the sentence as the page shows it."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    revision: int
-    action: Literal[
-        "add",
-        "remove",
-        "label",
-        "confirm",
-        "tag",
-        "respell",
-        "undo",
-        "redo",
-        "accept",
-        "skip",
-        "reopen",
-    ]
-    start: int = 0
-    end: int = 0
-    index: int = 0
-    text: str = ""
-
-
-def load_completer(model: PathLike, device: str = "cpu") -> Completer:
-    from fewparse.models.span.model import SpanModel
-    from fewparse.parser.parser import load
-
-    parser = load(model, device=device)
-    if not isinstance(parser.model, SpanModel):
-        raise FewparseError(f"{model} is not a span parser, so it cannot follow corrections")
-    completer = Completer(parser.model)
-    # The first parse compiles or loads the kernels, which no edit should wait for.
-    completer(Tree(("a", "b")).constrained())
-    return completer
 
 
 class Desk:
@@ -71,150 +30,155 @@ class Desk:
 
     def __init__(self, project: Project) -> None:
         self.project, self.trainer = project, Trainer(project, self.load_model)
-        self._completer, self._lock = Completer(), threading.Lock()
+        self.completer, self._lock = Completer(), threading.Lock()
+        self.problem: str | None = None
+        """Why there is no parser, though there should be one."""
+        with project.transaction() as store:
+            place = zlib.crc32(bytes(project.folder.resolve()))
+            self.identity = f"{store.setting('identity')}-{place:x}"
+            """Differs between projects, and between a project and its copy."""
 
     def load_model(self) -> None:
+        """A project opens without its parser if that cannot be loaded."""
         with self.project.transaction() as store:
             start = store.setting("training", {}).get("start_from")
-        if model := self.project.model if self.project.model.exists() else start:
-            self._completer = load_completer(model)
+        try:
+            if self.project.model.exists():
+                self.completer = load_completer(self.project.model)
+            elif start:
+                if not Path(start).exists():
+                    raise moved_start(start)
+                self.completer = load_completer(start)
+            self.problem = None
+        except FewparseError as error:
+            self.problem = f"The parser cannot be loaded: {error}."
 
     def status(self) -> View:
+        # Another command may have added trees.
+        self.trainer.start(only_if_due=True)
         with self.project.transaction() as store:
-            return store.counts() | {
+            usage = store.usage()
+            known = [*store.setting("labels", []), *labels.whole_labels_used(usage)]
+            relabelled = store.one("SELECT 1 FROM verdicts WHERE relabelled = 1")
+            return {
+                "project": self.identity,
                 "name": self.project.folder.resolve().name,
+                "counts": store.counts(),
+                "order": store.setting("order", "suggested"),
                 "labels": store.setting("labels", []),
+                "whole_labels": list(dict.fromkeys(known))[:_MOST_CHOICES],
+                "empties": labels.empties_used(usage)[:_MOST_CHOICES],
                 "scores": store.first_scores(),
-                "has_model": self._completer.model is not None,
+                "has_model": self.completer.model is not None,
                 "trained_on": store.setting("trained_on"),
                 "first_training": FIRST_TRAINING,
-                "training": self.trainer.is_running,
-                "training_error": self.trainer.error,
+                "training": self.trainer.stage,
+                "problem": self.trainer.problem or self.problem,
+                "can_undo_relabelling": bool(relabelled),
             }
 
-    def set_labels(self, before: list[str], labels: list[str]) -> None:
+    def set_labels(self, before: list[str], chosen: list[str]) -> None:
         with self.project.transaction(write=True) as store:
             if store.setting("labels", []) != before:
                 raise ConflictError("the labels were changed in another tab")
-            checked = (label if label in before else check_label(label) for label in labels)
-            store.set("labels", list(dict.fromkeys(checked)))
+            labels.choose_in_page(store, chosen)
 
-    def history(self, skip: int) -> list[View]:
+    def next(self, after: int | None = None) -> View | None:
+        """The sentence to work on after that one. Without one, that at which the work stopped."""
         with self.project.transaction() as store:
-            return [
-                {"id": entry.id, "status": entry.status, "text": " ".join(entry.words)}
-                for entry in store.history(skip, _PAGE)
-            ]
+            last = store.setting("current")
+            if after is not None:
+                found = store.next_id(after)
+            elif last and not store.entry(last).is_finished:
+                found = last
+            else:
+                first = store.one("SELECT id FROM sentences WHERE number = 1")
+                found = store.next_id(last) or last or first
+        return None if found is None else self.open(found)
 
-    def next(self) -> View | None:
-        """The open sentence, or else the best new one, parsed."""
+    def open(self, sentence: int) -> View:
+        """Show a sentence. One that nobody has touched gets the latest parser's tree."""
         with self._lock, self.project.transaction(write=True) as store:
-            if (number := store.next_id()) is None:
-                return None
-            entry = store.entry(number)
-            draft = _shown(store, entry)
-            # A sentence that was opened before there was a parser, and that nobody has touched.
-            is_waiting = not (entry.tree or draft.tree.probabilities or store.draft(number, 1))
-            if entry.status == "new" or (is_waiting and self._completer.model is not None):
-                store.start(entry, self._complete(draft.decisions))
-            return _view(store, number)
+            entry = store.entry(sentence)
+            if store.setting("current") != sentence:
+                store.set("current", sentence)
+            if entry.status == "new":
+                old, draft = store.draft(sentence, 0), self._proposal(store, entry)
+                if old is None or pack_draft(old) != pack_draft(draft):
+                    store.put_draft(entry, 0, draft, "new")
+            return self._view(store, sentence)
 
-    def show(self, number: int) -> View:
-        with self.project.transaction() as store:
-            return _view(store, number)
+    def _proposal(self, store: Store, entry: Entry) -> Draft:
+        like = store.sample() or self.completer.sample
+        return self.completer(Draft.start(store.original(entry), like))
 
-    def edit(self, number: int, edit: Edit) -> View:
+    def edit(self, sentence: int, edit: Edit) -> View:
         with self._lock, self.project.transaction(write=True) as store:
-            entry = store.entry(number)
+            entry = store.entry(sentence)
             if entry.revision != edit.revision:
                 raise ConflictError("this sentence was changed in another tab")
-            self._apply(store, entry, edit)
-            view = _view(store, number)
-        if edit.action == "accept":
-            self.trainer.start(only_if_due=True)
-        return view
+            remark = self._apply(store, entry, edit)
+            return self._view(store, sentence) | {"remark": remark}
 
-    def _complete(self, decisions: Tree, *, by_hand: bool = False) -> Draft:
-        model = self._completer.model
-        is_too_long = model is not None and len(decisions) > model.most_tokens
-        return (Completer() if is_too_long else self._completer)(decisions, by_hand=by_hand)
+    def _apply(self, store: Store, entry: Entry, edit: Edit) -> str | None:
+        match edit.action:
+            case "note":
+                store.update(entry.id, note=" ".join(edit.text.split()))
+                store.move(entry, entry.status, entry.position)
+                return None
+            case "undo" if entry.is_finished:
+                verdicts.take_back(store, entry)
+                return None
+            case "accept" | "skip" | "redo" if entry.is_finished:
+                raise FewparseError(f"this sentence is {entry.status} already")
+        entry, draft = self._opened(store, entry)
+        position, status = entry.position or 0, verdicts.open_status(entry)
+        match edit.action:
+            case "accept":
+                return verdicts.accept(store, entry, draft)
+            case "skip":
+                verdicts.skip(store, entry)
+            case "withdraw":
+                verdicts.withdraw(store, entry)
+            case "reopen":
+                store.move(entry, status, position)
+            case "undo" | "redo":
+                position += 1 if edit.action == "redo" else -1
+                if (other := store.draft(entry.id, position)) is None:
+                    raise FewparseError(f"there is nothing to {edit.action}")
+                store.move(entry, status, position)
+                store.show_words(entry, other.tree)
+            case "parse":
+                store.put_draft(entry, position + 1, self.completer(draft), status)
+            case _:
+                # A tree that was begun without a parser stays the user's when one arrives.
+                draft, remark = changed(store, draft, edit)
+                draft = self.completer(draft) if draft.follows else draft
+                store.put_draft(entry, position + 1, draft, status)
+                return remark
+        return None
 
-    def _apply(self, store: Store, entry: Entry, edit: Edit) -> None:
-        draft, position = _shown(store, entry), entry.position or 0
-        if edit.action == "reopen":
-            if entry.status != "open":
-                store.push(entry, draft if entry.tree else self._complete(draft.decisions))
-        elif entry.status != "open":
-            raise FewparseError("reopen this sentence first")
-        elif edit.action in ("undo", "redo"):
-            position += 1 if edit.action == "redo" else -1
-            if store.draft(entry.id, position) is None:
-                raise FewparseError(f"there is nothing to {edit.action}")
-            store.move(entry, "open", position)
-        elif edit.action == "accept":
-            tree = replace(draft.tree, probabilities=None)
-            if tree.is_labeled and not all(span.label for span in tree.spans):
-                raise FewparseError("a bracket still needs its label")
-            store.finish(
-                entry, tree, None if entry.tree else _first_f1(store.draft(entry.id, 0), tree)
-            )
-        elif edit.action == "skip":
-            store.finish(entry, entry.tree)
-        else:
-            decisions = _decisions(store, draft, edit)
-            store.push(entry, self._complete(decisions, by_hand=draft.by_hand))
+    def _opened(self, store: Store, entry: Entry) -> tuple[Entry, Draft]:
+        """Make sure that what is shown is a stored draft, so that Undo can return to it."""
+        draft = _shown(store, entry)
+        stored = None if entry.position is None else store.draft(entry.id, entry.position)
+        if stored is None or (entry.status == "accepted" and not _is_like(stored, draft)):
+            position = 0 if entry.position is None else entry.position + 1
+            store.put_draft(entry, position, draft, entry.status)
+            entry = store.entry(entry.id)
+        return entry, draft
+
+    def _view(self, store: Store, sentence: int) -> View:
+        entry = store.entry(sentence)
+        return view_of(store, entry, _shown(store, entry))
 
 
-def _decisions(store: Store, draft: Draft, edit: Edit) -> Tree:
-    labels = store.setting("labels", [])
-    if edit.action in ("add", "label") and edit.text and edit.text not in labels:
-        store.set("labels", [*labels, check_label(edit.text)])
-    match edit.action:
-        case "add":
-            return editing.add(draft, edit.start, edit.end, edit.text)
-        case "remove":
-            return editing.remove(draft, edit.index)
-        case "label":
-            return editing.relabel(draft, edit.index, edit.text)
-        case "confirm":
-            return editing.relabel(draft, edit.index, None)
-        case "tag":
-            return editing.retag(draft, edit.start, edit.text and check_tag(edit.text))
-    return editing.respell(draft, edit.start, edit.end, edit.text)
+def _is_like(stored: Draft, accepted: Draft) -> bool:
+    return not stored.follows and has_same_nodes(stored.tree, accepted.tree)
 
 
 def _shown(store: Store, entry: Entry) -> Draft:
     if entry.tree and entry.status == "accepted":
         return Draft.of(entry.tree)
-    return store.draft(entry.id, entry.position or 0) or Completer()(
-        Tree(entry.words).constrained()
-    )
-
-
-def _first_f1(first: Draft | None, accepted: Tree) -> float | None:
-    if (
-        first is None
-        or first.tree.probabilities is None
-        or first.decisions.spans
-        or first.tree.words != accepted.words
-    ):
-        return None
-    score = score_pairs([(accepted, first.tree)])
-    return (score.labeled if score.has_labels else score.unlabeled).f1
-
-
-def _view(store: Store, number: int) -> View:
-    entry = store.entry(number)
-    draft, position = _shown(store, entry), entry.position or 0
-    tree, decided = to_row(draft.tree), chains(draft.decisions)
-    for span in tree["spans"]:
-        span["decided"] = (span["start"], span["end"]) in decided
-    is_open = entry.status == "open"
-    return tree | {
-        "id": number,
-        "revision": entry.revision,
-        "status": entry.status,
-        "was_accepted": entry.tree is not None,
-        "can_undo": is_open and position > 0,
-        "can_redo": is_open and store.draft(number, position + 1) is not None,
-    }
+    stored = None if entry.position is None else store.draft(entry.id, entry.position)
+    return stored or Draft.start(store.original(entry), store.sample())

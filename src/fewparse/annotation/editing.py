@@ -2,149 +2,268 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import TypeVar
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import split_tokens
-from fewparse.formats.jsonl import from_row, to_row
+from fewparse.annotation.drafts import Decided, Phrase, Sheet, Wordless
 from fewparse.text.sentences import to_words
-from fewparse.trees.symbols import MISSING_TAG
-from fewparse.trees.transforms import chains
-from fewparse.trees.tree import Bracket, Span, Tree
+from fewparse.trees.dialects.dialect import Dialect, Leaf
+from fewparse.trees.markup import Written
+from fewparse.trees.symbols import MISSING_TAG, escape
+from fewparse.trees.tree import walk
 
-if TYPE_CHECKING:
-    from fewparse.models.span.model import SpanModel
-
-_REMEMBERED_SENTENCES = 16
+_Node = TypeVar("_Node")
 
 
-@dataclass(frozen=True)
-class Draft:
-    """The user's `decisions`, as a partial tree, and the `tree` that is shown."""
-
-    decisions: Tree
-    tree: Tree
-    by_hand: bool = False
-    """Whether the tree is the user's throughout, so that no parser may change it."""
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "decisions": to_row(self.decisions),
-            "tree": to_row(self.tree),
-            "by_hand": self.by_hand,
-        }
-
-    @classmethod
-    def from_json(cls, values: dict[str, Any]) -> Draft:
-        return cls(from_row(values["decisions"]), from_row(values["tree"]), values["by_hand"])
-
-    @classmethod
-    def of(cls, tree: Tree) -> Draft:
-        """A finished tree, opened again."""
-        return cls(tree.constrained(), replace(tree, probabilities=None), by_hand=True)
+def add(sheet: Sheet, start: int, end: int, label: str = "", above: int = -1) -> None:
+    """Require a bracket. Among others over the same words, it goes over `above`, or else on top."""
+    _check_words(sheet, start, end)
+    chain = sheet.chain((start, end))
+    below = _chosen(sheet.phrases, above) if above >= 0 else None
+    if not chain or (label and chain[0].label):
+        chain.insert(0, Phrase(start, end, ""))
+        sheet.phrases.insert(above if below in chain else 0, chain[0])
+    if label:
+        _name(sheet, chain[0], label, whole=label != sheet.style.dialect.category(label))
+    _require(sheet, chain[0], with_labels=bool(label))
 
 
-class Completer:
-    """Parses around decisions. The network runs once for a sentence, and edits reuse its scores."""
-
-    def __init__(self, model: SpanModel | None = None) -> None:
-        self.model = model
-        if model is not None:
-            # A cached method would make a cycle, which keeps a replaced model in memory.
-            self._score = lru_cache(_REMEMBERED_SENTENCES)(lambda words: model.score([words]))
-
-    def __call__(self, decisions: Tree, *, by_hand: bool = False) -> Draft:
-        if self.model is None or by_hand:
-            whole = (0, len(decisions))
-            needs_root = not (by_hand or decisions.has_root or whole in decisions.forbidden)
-            spans = (Span(*whole),) * needs_root + decisions.spans
-            tags = decisions.tags if set(decisions.tags or ()) - {MISSING_TAG} else None
-            return Draft(decisions, Tree(decisions.words, spans, tags), by_hand)
-        import torch
-
-        with torch.no_grad():
-            tree = self.model.decode(self._score(decisions.words), [decisions])[0]
-        return Draft(decisions, tree)
+def remove(sheet: Sheet, index: int) -> None:
+    """Take a bracket away, and keep the parser from putting it back."""
+    phrase = _chosen(sheet.phrases, index)
+    parent = next((p for p in reversed(sheet.phrases[:index]) if p.contains(*phrase.words)), None)
+    for insert in sheet.inserts:
+        insert.parent = parent if insert.parent is phrase else insert.parent
+    sheet.phrases.remove(phrase)
+    _vacate(sheet, phrase.words)
 
 
-def add(draft: Draft, start: int, end: int, label: str) -> Tree:
-    """Require a bracket. Over an existing one, it makes a unary chain."""
-    below = [name for name in chains(draft.tree).get((start, end), ()) if name or not label]
-    return _decide(draft, start, end, [label, *below] if label else below or [""])
+def relabel(sheet: Sheet, index: int, label: str | None) -> None:
+    """Require a bracket with this whole label, or else with its own."""
+    phrase = _chosen(sheet.phrases, index)
+    if label is not None:
+        _name(sheet, phrase, label, whole=True)
+    _require(sheet, phrase)
+    phrase.decided = Decided.LABEL if phrase.label else Decided.BRACKET
 
 
-def remove(draft: Draft, index: int) -> Tree:
-    """Take a shown bracket away, and keep the parser from putting it back."""
-    start, end, _ = _shown(draft, index)
-    spans = enumerate(draft.tree.spans)
-    return _decide(
-        draft, start, end, [s.label for i, s in spans if s[:2] == (start, end) and i != index]
-    )
+def recategorize(sheet: Sheet, index: int, label: str) -> None:
+    """Like `relabel`, but what `label` does not speak of stays."""
+    phrase, dialect = _chosen(sheet.phrases, index), sheet.style.dialect
+    whole = label != dialect.category(label)
+    _name(sheet, phrase, merged_label(phrase.label, label, dialect), whole=whole)
+    _require(sheet, phrase)
 
 
-def relabel(draft: Draft, index: int, label: str | None) -> Tree:
-    """Require a shown bracket, with a new label or else with its own."""
-    start, end, own = _shown(draft, index)
-    chain = [(i, span.label) for i, span in enumerate(draft.tree.spans) if span[:2] == (start, end)]
-    new = own if label is None else label
-    return _decide(draft, start, end, [new if i == index else name for i, name in chain])
+def merged_label(old: str, new: str, dialect: Dialect) -> str:
+    """`new` with the indices of `old`, and if it is a bare category with its function tags too."""
+    before, given = dialect.label(old), dialect.label(new)
+    if new == given.category:
+        return new + old.removeprefix(before.category)
+    index, gap = given.coindex or before.coindex, given.gap or before.gap
+    return dialect.write_label(given._replace(coindex=index, gap=gap))
 
 
-def retag(draft: Draft, word: int, tag: str) -> Tree:
-    decisions = draft.decisions
-    _check_words(decisions, word, word + 1)
-    tags = list(decisions.tags or [MISSING_TAG] * len(decisions))
-    tags[word] = tag or MISSING_TAG
-    return replace(decisions, tags=Tree.from_spans(decisions.words, (), tags).tags)
+def move(sheet: Sheet, index: int, start: int, end: int) -> None:
+    """Move an edge of a bracket. Outwards it takes along those around it, inwards its unary chain."""
+    _check_words(sheet, start, end)
+    phrase = _chosen(sheet.phrases, index)
+    if start <= phrase.start and phrase.end <= end:
+        around = (p for p in sheet.phrases[: index + 1] if p.contains(*phrase.words))
+        moving = {p: (min(p.start, start), max(p.end, end)) for p in around}
+    else:
+        moving = {p: (start, end) for p in sheet.phrases[index:] if p.words == phrase.words}
+    left = {p: p.words for p, words in moving.items() if words != p.words}
+    for moved in left:
+        moved.start, moved.end = moving[moved]
+    for moved, words in left.items():
+        _require(sheet, moved)
+        _vacate(sheet, words)
 
 
-def respell(draft: Draft, start: int, end: int, text: str) -> Tree:
+def _name(sheet: Sheet, phrase: Phrase, label: str, *, whole: bool) -> None:
+    old, new = map(sheet.style.dialect.label, (phrase.label, label))
+    phrase.label = label
+    if not label:
+        phrase.decided = Decided.BRACKET
+    elif whole:
+        phrase.decided = Decided.LABEL
+    if (old.coindex, old.gap) != (new.coindex, new.gap):
+        _own_empties(sheet)
+
+
+def _require(sheet: Sheet, phrase: Phrase, *, with_labels: bool = True) -> None:
+    """The latest decision wins over all that crosses it. A unary chain is decided as one."""
+    start, end = phrase.words
+    sheet.phrases = [
+        p
+        for p in sheet.phrases
+        if not (p.start < start < p.end < end or start < p.start < end < p.end)
+    ]
+    sheet.forbidden.discard(phrase.words)
+    for link in sheet.chain(phrase.words):
+        is_named = with_labels and link.label
+        link.decided = max(link.decided, Decided.CATEGORY if is_named else Decided.BRACKET)
+
+
+def _vacate(sheet: Sheet, words: tuple[int, int]) -> None:
+    if chain := sheet.chain(words):
+        _require(sheet, chain[0])
+    else:
+        sheet.forbidden.add(words)
+
+
+def _own_empties(sheet: Sheet) -> None:
+    """From now on the parser leaves the empty elements alone, and so what they depend on."""
+    sheet.owns_empties = True
+    parents = {insert.parent for insert in sheet.inserts if not insert.is_note}
+    for phrase in list(sheet.phrases):
+        label = sheet.style.dialect.label(phrase.label)
+        is_indexed = label.coindex is not None or label.gap is not None
+        if is_indexed or phrase in parents:
+            _require(sheet, phrase)
+        if is_indexed:
+            phrase.decided = Decided.LABEL
+
+
+def insert(sheet: Sheet, position: int, parent: int, number: int, subtree: Written) -> None:
+    """Add a subtree without words, as the sentence's insert `number`."""
+    phrase = None if parent < 0 else _chosen(sheet.phrases, parent)
+    if not (phrase or Phrase(0, len(sheet.leaves), "")).contains(position, position):
+        raise FewparseError("that place is not in the phrase")
+    sheet.inserts.insert(number, Wordless(position, phrase, subtree))
+    _own_empties(sheet)
+
+
+def rewrite(sheet: Sheet, number: int, subtree: Written | None) -> None:
+    """Replace an insert, or remove it."""
+    chosen = _chosen(sheet.inserts, number)
+    if subtree is None:
+        sheet.inserts.remove(chosen)
+    else:
+        chosen.subtree = subtree
+    if not chosen.is_note:
+        _own_empties(sheet)
+
+
+def shift(sheet: Sheet, number: int, step: int) -> None:
+    """Move an insert past the next word, bracket or insert."""
+    chosen = _chosen(sheet.inserts, number)
+    places: list[tuple[int, Phrase | None]] = [(0, None)]
+    above: list[Phrase | None] = [None]
+    spans = [(phrase.start, phrase.end, "") for phrase in sheet.phrases]
+    for position, opened, closed in walk(len(sheet.leaves), spans):
+        for index in opened:
+            above.append(sheet.phrases[index])
+            places.append((position, above[-1]))
+        places += [(position + 1, parent) for parent in above[: -closed - 2 : -1]]
+        del above[len(above) - closed :]
+    place, other = (chosen.position, chosen.parent), number + step
+    neighbour = sheet.inserts[other] if 0 <= other < len(sheet.inserts) else None
+    if neighbour and (neighbour.position, neighbour.parent) == place:
+        sheet.inserts[number], sheet.inserts[other] = neighbour, chosen
+    elif 0 <= (found := places.index(place) + step) < len(places):
+        chosen.position, chosen.parent = places[found]
+    _own_empties(sheet)
+
+
+def retag(sheet: Sheet, word: int, tag: str) -> None:
+    """Without a tag, it is the parser's again."""
+    _check_words(sheet, word, word + 1)
+    dialect, leaf = sheet.style.dialect, sheet.leaves[word]
+    if tag and (split_tokens(tag) != [tag] or set(tag) & set("()[]")):
+        raise FewparseError(f"{tag!r}: a tag has no spaces or brackets")
+    changed = with_tag(leaf, tag or MISSING_TAG, dialect)
+    if not dialect.leaf(changed.written_tag, changed.written).is_word:
+        raise FewparseError(f"tree files lose the words that are tagged {tag}; choose another tag")
+    sheet.leaves[word] = changed
+    sheet.tagged = sheet.tagged | {word} if tag else sheet.tagged - {word}
+
+
+def with_tag(leaf: Leaf, tag: str, dialect: Dialect) -> Leaf:
+    """Features and an index that the old tag had stay."""
+    fresh = dialect.write_leaf(leaf.word, tag).written_tag
+    has_more = leaf.tag and leaf.written_tag.startswith(leaf.tag)
+    written = fresh + (leaf.written_tag.removeprefix(leaf.tag) if has_more else "")
+    return leaf._replace(tag=tag, written_tag=written)
+
+
+def set_lemma(sheet: Sheet, word: int, lemma: str) -> bool:
+    """Returns whether the dialect's brackets have a place for it."""
+    _check_words(sheet, word, word + 1)
+    dialect, leaf = sheet.style.dialect, sheet.leaves[word]
+    if lemma and split_tokens(lemma) != [lemma]:
+        raise FewparseError(f"{lemma!r}: a lemma has no spaces")
+    fresh = dialect.write_leaf(leaf.word, leaf.tag, lemma or None)
+    candidates = [fresh]
+    if leaf.lemma and lemma:
+        # Where only the lemma is replaced, the marks of a split word and any features stay.
+        for part in ("written_tag", "written"):
+            before, found, after = getattr(leaf, part).rpartition(escape(leaf.lemma))
+            changes = {part: before + escape(lemma) + after, "lemma": lemma}
+            candidates[:0] = [leaf._replace(**changes)] if found else []
+    for candidate in candidates:
+        read = dialect.leaf(candidate.written_tag, candidate.written)
+        if (read.word, read.tag, read.lemma) == (leaf.word, leaf.tag, lemma or None):
+            sheet.leaves[word] = candidate
+            return True
+    if dialect.lemma_separator or dialect.with_lemma:
+        raise FewparseError(f"{leaf.word} would not be read back with that lemma")
+    sheet.leaves[word] = leaf._replace(lemma=lemma or None)
+    return False
+
+
+def respell(sheet: Sheet, start: int, end: int, text: str) -> None:
     """Cut the words `start:end` anew, at the spaces of `text`. That splits and joins tokens.
 
-    A bracket with an edge among them is dropped, unless it lies on their outer edges.
+    An edge that falls inside a token moves out of it, so that every bracket stays.
     """
-    old = draft.decisions
-    _check_words(old, start, end)
-    pieces = split_tokens(text)
-    if "".join(pieces) != "".join(old.words[start:end]):
+    _check_words(sheet, start, end)
+    old, pieces = sheet.leaves, split_tokens(text)
+    if "".join(pieces) != "".join(leaf.word for leaf in old[start:end]):
         raise FewparseError("only spaces can be added or taken away")
-    growth = len(pieces) - (end - start)
+    words = [leaf.word for leaf in old]
+    new = to_words([*words[:start], *pieces, *words[end:]], None).words
+    before, after = (list(accumulate(map(len, ws), initial=0)) for ws in (words, new))
+    # A token goes to the phrase that ends in it, and else to the one that starts in it.
+    ends = [p.end for p in sheet.phrases if p.decided] or [p.end for p in sheet.phrases]
+    claimed = {bisect_left(after, before[edge]) for edge in ends if before[edge] not in after}
 
-    def moved(spans: list[Bracket]) -> list[Bracket]:
-        return [
-            (s + growth * (s >= end), e + growth * (e >= end), label)
-            for s, e, label in spans
-            if not (start < s < end or start < e < end)
-        ]
+    def moved(edge: int) -> int:
+        later = bisect_left(after, before[edge])
+        return later if later in claimed else bisect_right(after, before[edge]) - 1
 
-    words = to_words([*old.words[:start], *pieces, *old.words[end:]], None).words
-    tags = old.tags and (*old.tags[:start], *[old.tags[start]] * len(pieces), *old.tags[end:])
-    forbidden = [span[:2] for span in moved([(s, e, "") for s, e in old.forbidden])]
-    return Tree(words, tags=tags).constrained(moved(list(old.spans)), forbidden)
-
-
-def _decide(draft: Draft, start: int, end: int, labels: list[str]) -> Tree:
-    """The latest decision wins over earlier ones that contradict it. No labels means no bracket."""
-    old = draft.decisions
-    _check_words(old, start, end)
-
-    def stays(span: Span) -> bool:
-        crosses = span.start < start < span.end < end or start < span.start < end < span.end
-        return span[:2] != (start, end) and not (labels and crosses)
-
-    spans = [*filter(stays, old.spans), *(Span(start, end, label) for label in labels)]
-    forbidden = {*old.forbidden, (start, end)} - ({(start, end)} if labels else set())
-    return Tree(old.words, tags=old.tags).constrained(spans, forbidden)
+    for phrase in sheet.phrases:
+        token = bisect_right(after, before[phrase.start]) - 1
+        words_left = moved(phrase.start), moved(phrase.end)
+        phrase.start, phrase.end = words_left if len(set(words_left)) > 1 else (token, token + 1)
+    for wordless in sheet.inserts:
+        wordless.position = moved(wordless.position)
+    required = {phrase.words for phrase in sheet.phrases}
+    forbidden = {(moved(first), moved(last)) for first, last in sheet.forbidden}
+    sheet.forbidden = {(first, last) for first, last in forbidden - required if first < last}
+    sources = [bisect_right(before, offset) - 1 for offset in after[:-1]]
+    sheet.tagged = {word for word, source in enumerate(sources) if source in sheet.tagged}
+    sheet.leaves = [_respelled(old[s], w, sheet) for s, w in zip(sources, new, strict=True)]
 
 
-def _shown(draft: Draft, index: int) -> Span:
-    if not 0 <= index < len(draft.tree.spans):
+def _respelled(leaf: Leaf, word: str, sheet: Sheet) -> Leaf:
+    """Where every leaf needs a lemma, a new token is its own."""
+    dialect = sheet.style.dialect
+    lemma = word.lower() if leaf.lemma else None
+    return leaf if word == leaf.word else dialect.write_leaf(word, leaf.tag, lemma)
+
+
+def _chosen(nodes: Sequence[_Node], index: int) -> _Node:
+    if not 0 <= index < len(nodes):
         raise FewparseError("there is no such bracket")
-    return draft.tree.spans[index]
+    return nodes[index]
 
 
-def _check_words(tree: Tree, start: int, end: int) -> None:
-    if not 0 <= start < end <= len(tree):
-        raise FewparseError(f"span {start}-{end} does not fit {len(tree)} words")
+def _check_words(sheet: Sheet, start: int, end: int) -> None:
+    if not 0 <= start < end <= len(sheet.leaves):
+        raise FewparseError(f"span {start}-{end} does not fit {len(sheet.leaves)} words")

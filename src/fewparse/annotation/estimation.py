@@ -10,13 +10,15 @@ from typing import Any
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.progress import Progress
+from fewparse.annotation.objections import strongest_objection
 from fewparse.formats.reading import Located, TreeReader, TreeSource
-from fewparse.scoring.conventions import find_convention
+from fewparse.scoring.conventions import Convention
 from fewparse.scoring.score import score_pairs
 from fewparse.text.reading import TextReader
 from fewparse.text.sentences import TextSource
+from fewparse.text.tagged_text import Scheme
 from fewparse.training.api import train
-from fewparse.trees.transforms import chains, keep_words
+from fewparse.trees.dialects import DialectSource
 from fewparse.trees.tree import Tree
 
 FEWEST_TREES = 9
@@ -58,6 +60,8 @@ class Estimate:
     interval: tuple[float, float]
     curve: list[CurvePoint]
     slips: list[Slip]
+    layers: dict[str, float]
+    """The F1 of `functions`, `empties` and `antecedents` in the folds, if the trees have them."""
 
 
 def estimate(
@@ -68,6 +72,7 @@ def estimate(
     effort: str = "quick",
     seed: int = 0,
     notation: str | None = None,
+    dialect: DialectSource | None = None,
     encoding: str = "utf-8",
     progress: Progress | None = None,
     **options: Any,
@@ -77,7 +82,7 @@ def estimate(
     Each fold's parser has fewer trees than the final one will. Parsers trained on a third of the
     trees give the slope with which the score is carried on to all of them, and to twice as many.
     """
-    located = list(TreeReader(notation, encoding).locate(trees))
+    located = list(TreeReader(notation, encoding, dialect).locate(trees))
     # Copies of a sentence stay together, or one would give the other away.
     sentences = list(dict.fromkeys(item.tree.words for item in located))
     if len(sentences) < FEWEST_TREES or not 2 <= folds <= len(sentences):
@@ -87,7 +92,12 @@ def estimate(
         )
     random.Random(seed).shuffle(sentences)
     places = {words: place for place, words in enumerate(sentences)}
-    lines = None if text is None else list(TextReader(encoding=encoding).passages(text))
+    scheme = Scheme.of([item.tree for item in located])
+    lines = (
+        None
+        if text is None
+        else list(TextReader(encoding=encoding, dialect=dialect, scheme=scheme).passages(text))
+    )
     progress = progress or Progress()
     progress.start("Training on parts of the trees", folds + _SMALL_PARTS)
 
@@ -126,9 +136,9 @@ def estimate(
     ]
     low, high = (carried(bound, count) for bound in large.unlabeled.interval)
     recipe = _command(effort, text is not None, options)
-    return Estimate(
-        recipe, count, curve[2].unlabeled, curve[2].labeled, (low, high), curve, _slips(crossed)
-    )
+    layers = {name: measure.f1 for name, measure in large.layers.items()}
+    expected = curve[2].unlabeled, curve[2].labeled, (low, high)
+    return Estimate(recipe, count, *expected, curve, _slips(crossed, large.convention), layers)
 
 
 def _command(effort: str, has_text: bool, options: dict[str, Any]) -> str:
@@ -139,32 +149,14 @@ def _command(effort: str, has_text: bool, options: dict[str, Any]) -> str:
     return " ".join(parts)
 
 
-def _slips(pairs: Sequence[tuple[Located, Tree]]) -> list[Slip]:
-    slips = []
-    for item, predicted in pairs:
-        objections = _objections(item.tree, predicted)
-        if objections:
-            # Long sentences have more of the parser's own mistakes too.
-            total = sum(weight for weight, _ in objections) / math.sqrt(len(predicted))
-            slips.append(Slip(item.place, " ".join(predicted.words), total, max(objections)[1]))
-    return sorted(slips, key=lambda slip: -slip.disagreement)[:_MOST_SLIPS]
-
-
-def _objections(gold: Tree, predicted: Tree) -> list[tuple[float, str]]:
-    """The parser's brackets that the tree lacks or labels otherwise, weighted by its confidence."""
-    keep = find_convention("default").kept_words(gold)
-    given, parsed = chains(keep_words(gold, keep)), keep_words(predicted, keep)
-    objections = []
-    probabilities = parsed.probabilities or [1.0] * len(parsed.spans)
-    for (start, end, label), probability in zip(parsed.spans, probabilities, strict=True):
-        phrase = f"[{' '.join(filter(None, (label, *parsed.words[start:end])))}]"
-        if (start, end) not in given:
-            crosses = any(s < start < e < end or start < s < end < e for s, e in given)
-            what = "crosses a bracket of the tree" if crosses else "is not in the tree"
-            objections.append((probability**2 * (1 + crosses) / 2, f"the parser's {phrase} {what}"))
-        elif label not in given[start, end] and all(given[start, end]):
-            theirs = " ".join(given[start, end])
-            objections.append(
-                (probability**2 / 2, f"the parser's {phrase} is {theirs} in the tree")
-            )
-    return objections
+def _slips(pairs: Sequence[tuple[Located, Tree]], convention: Convention) -> list[Slip]:
+    slips = [
+        Slip(
+            item.place,
+            " ".join(predicted.words),
+            *strongest_objection(item.tree, predicted, convention),
+        )
+        for item, predicted in pairs
+    ]
+    slips.sort(key=lambda slip: -slip.disagreement)
+    return [slip for slip in slips[:_MOST_SLIPS] if slip.objection]

@@ -2,49 +2,38 @@
 
 from __future__ import annotations
 
+import json
 import os
+import shutil
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
 from fewparse._support.errors import FewparseError
-from fewparse._support.processes import listen_to_parent, start_child
-from fewparse.annotation.importing import POOL_SAMPLE, SUGGESTED
-from fewparse.annotation.project import Project, Store
-from fewparse.annotation.suggestion import rank
-from fewparse.text.tokenizer import Tokenizer, TokenStyle
+from fewparse._support.processes import start_child
+from fewparse.annotation.project import Project
+from fewparse.annotation.store import Store
 
 FIRST_TRAINING = 5
 _GROWTH = 0.15
-_LOW_PRIORITY = 10
+_CANCELLED = "Training was cancelled."
 
 
 def is_due(store: Store) -> bool:
     """After five trees, then after five more or 15% more, whichever is later."""
-    tried = store.setting("tried_at", 0)
-    return bool(store.setting("changes", 0) - tried >= max(FIRST_TRAINING, _GROWTH * tried))
+    tried, counts = store.setting("tried_at", 0), store.counts()
+    has_trees = counts["accepted"] + counts["correcting"] >= FIRST_TRAINING
+    return has_trees and store.setting("changes", 0) - tried >= max(FIRST_TRAINING, _GROWTH * tried)
 
 
-def retrain(project: Project) -> None:
-    """Train on all accepted trees, replace the project's model, and choose the next sentences."""
-    from fewparse.training.api import train
+def moved_start(folder: str) -> FewparseError:
+    return FewparseError(f"{folder} is gone; give its new place with --model, or an --encoder")
 
-    with project.transaction() as store:
-        trees, pool = store.trees(unfinished=True), store.pool(POOL_SAMPLE)
-        changes, options = store.setting("changes", 0), store.setting("training", {})
-    text = list(pool.values())
-    parser = train(trees, text=text or None, **{"effort": "quick"} | options)
-    with project.transaction() as store:
-        if style := store.setting("style"):
-            parser.tokenizer = Tokenizer(TokenStyle(**style))
-    parser.save(project.model, overwrite=True)
-    numbers = list(pool)
-    best = [numbers[i] for i in rank(text, SUGGESTED, parser, [tree.words for tree in trees])]
-    with project.transaction(write=True) as store:
-        store.put_first(best)
-        store.set("trained_on", sum(not tree.partial for tree in trees))
-        store.set("tried_at", changes)
+
+def explain(error: Exception) -> str:
+    return str(error) if isinstance(error, FewparseError) else f"{type(error).__name__}: {error}"
 
 
 class Trainer:
@@ -53,58 +42,67 @@ class Trainer:
     def __init__(self, project: Project, finished: Callable[[], None]) -> None:
         self._project, self._finished = project, finished
         self._process: subprocess.Popen[bytes] | None = None
+        self._watcher: threading.Thread | None = None
         self._lock = threading.Lock()
-        self.error: str | None = None
-
-    @property
-    def is_running(self) -> bool:
-        return self._process is not None
+        self.stage: dict[str, Any] | None = None
+        """While it runs: the `stage`, and how many of its `total` steps are `done`."""
+        self.problem: str | None = None
 
     def start(self, *, only_if_due: bool) -> None:
         """After a failure, only the user starts it again."""
         with self._lock, self._project.transaction() as store:
-            if self._process or (only_if_due and (self.error or not is_due(store))):
+            has_failed = self.problem not in (None, _CANCELLED)
+            if self._process or (only_if_due and (has_failed or not is_due(store))):
                 return
             threads = max(1, (os.cpu_count() or 1) // 2)
-            self.error, self._process = None, start_child(__name__, threads, self._project.folder)
-            threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
+            self._process = start_child(
+                "fewparse.annotation.learning", threads, self._project.folder
+            )
+            self.problem, self.stage = None, {"stage": "Starting"}
+            self._watcher = threading.Thread(target=self._watch, args=[self._process], daemon=True)
+            self._watcher.start()
 
     def _watch(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stdout is not None
+        cause = "the process was stopped, perhaps for lack of memory"
         with process:
-            message = process.stdout.read().decode(errors="replace").strip()
+            for line in process.stdout:
+                # A library may print something of its own.
+                with suppress(ValueError, TypeError):
+                    report = dict(json.loads(line))
+                    cause = report.get("error", cause)
+                    self.stage = report if "stage" in report else self.stage
             status = process.wait()
         try:
+            self.tidy()
             if status:
-                raise FewparseError(
-                    message or "the process was stopped, perhaps for lack of memory"
-                )
+                raise FewparseError(cause)
+            self.stage = {"stage": "Loading the new parser"}
             self._finished()
         except Exception as error:
-            self.error = _explain(error)
-        self._process = None
-        self.start(only_if_due=True)
+            self.problem = self.problem or f"Training failed: {explain(error)}"
+        self._process = self.stage = None
 
-    def stop(self) -> None:
-        self.error = "the server is stopping"
-        if process := self._process:
+    def cancel(self) -> None:
+        """The next training comes when it is due, as if this one had been carried out."""
+        with self._lock:
+            if self._process:
+                with self._project.transaction(write=True) as store:
+                    store.set("tried_at", store.setting("changes", 0))
+                self.stop(_CANCELLED)
+
+    def stop(self, reason: str = "The server is stopping.") -> None:
+        self.problem = reason
+        if (process := self._process) and self._watcher:
             process.kill()
+            self._watcher.join()
 
+    def tidy(self) -> None:
+        """Remove what a process that was killed while it saved has left. None may be running."""
+        from fewparse.parser.folder import check_destination
 
-def _explain(error: Exception) -> str:
-    return str(error) if isinstance(error, FewparseError) else f"{type(error).__name__}: {error}"
-
-
-def _main() -> None:
-    listen_to_parent(lambda message: None)
-    if hasattr(os, "nice"):
-        os.nice(_LOW_PRIORITY)
-    try:
-        retrain(Project(sys.argv[1]))
-    except Exception as error:
-        sys.stdout.buffer.write(_explain(error).encode(errors="replace"))
-        sys.exit(1)
-
-
-if __name__ == "__main__":
-    _main()
+        model = self._project.model
+        for leftover in model.parent.glob(f".{model.name}.*.partial"):
+            shutil.rmtree(leftover, ignore_errors=True)
+        with suppress(FewparseError):
+            check_destination(model, overwrite=True)

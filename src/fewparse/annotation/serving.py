@@ -14,13 +14,16 @@ from typing import Any
 from fewparse._support.errors import FewparseError, MissingExtraError
 from fewparse._support.files import PathLike
 from fewparse._support.progress import Progress
-from fewparse.annotation.desk import Desk
-from fewparse.annotation.importing import DEFAULT_LABELS, check_label, open_project
-from fewparse.annotation.project import Project
+from fewparse.annotation import exporting
+from fewparse.annotation.importing import Sources, open_project
+from fewparse.annotation.labels import DEFAULT_LABELS, check_label, settle
+from fewparse.annotation.project import DATABASE, Project
 from fewparse.formats.reading import TreeReader, TreeSource
-from fewparse.parser import folder as storage
+from fewparse.formats.writing import WHOLE, formatter
+from fewparse.text.reading import TextReader
 from fewparse.text.sentences import TextSource
 from fewparse.text.tokenizer import TokenStyle
+from fewparse.trees.dialects import DialectSource
 from fewparse.trees.tree import Tree
 
 HOST, DEFAULT_PORT = "127.0.0.1", 8731
@@ -37,41 +40,66 @@ def annotate(
     settings: Mapping[str, Any] | None = None,
     port: int | None = None,
     browser: bool = False,
+    export: PathLike | None = None,
+    to: str = WHOLE,
+    unfinished: bool = False,
     format: str | None = None,
     field: str = "text",
     tokenized: bool = False,
     notation: str | None = None,
+    dialect: DialectSource | None = None,
     encoding: str = "utf-8",
     progress: Progress | None = None,
 ) -> None:
     """Serve the annotation page for the folder `project`, until interrupted.
 
     `text` and `trees` are added to the project. It also remembers the `labels`, the `model` that
-    retraining starts from, and the `encoder` and `settings` for `train`.
+    retraining starts from, and the `encoder` and `settings` for `train`. With `export`, the trees
+    are written there in the format `to`, and nothing is served.
     """
-    if not all(map(find_spec, ("fastapi", "uvicorn"))):
+    if export is None and not all(map(find_spec, ("fastapi", "uvicorn"))):
         raise MissingExtraError("annotate", "annotate")
-    progress = progress or Progress()
-    chosen_labels = None if labels is None else list(dict.fromkeys(map(check_label, labels)))
+    if export is None and (unfinished or to != WHOLE):
+        raise FewparseError("--to and --unfinished go with --export")
     if model and encoder:
         raise FewparseError("give either a model or an encoder")
-    reader = TreeReader(notation, encoding, allow_partial=True)
-    given = [] if trees is None else list(reader.locate(trees))
-    start = storage.locate(model).resolve() if model else None
+    formatter(to)
+    progress = progress or Progress()
+    chosen_labels = None if labels is None else list(dict.fromkeys(map(check_label, labels)))
+    start = _locate_start(project, model) if model else None
     style, model_labels = _conventions(start) if start else (None, [])
-    reading: dict[str, Any] = {"tokenized": tokenized, "encoding": encoding, "progress": progress}
-    reading |= {"format": format, "field": field}
-    opened = open_project(project, text, given, style, model_labels, **reading)
-    _remember(opened, chosen_labels, start, encoder, settings)
+    text_reader = TextReader(format, encoding, field, notation=notation, dialect=dialect)
+    tree_reader = TreeReader(notation, encoding, dialect, allow_partial=True, uses_skeleton=False)
+    sources = Sources(text, trees, text_reader, tree_reader, tokenized)
+    opened = open_project(project, sources, style, progress)
+    with opened.transaction(write=True) as store:
+        settle(store, chosen_labels, model_labels)
+    _remember(opened, start, encoder, settings)
+    if export is not None:
+        count = exporting.export(opened, export, to=to, unfinished=unfinished)
+        progress.note(f"Wrote {count:,} trees" if count > 1 else "Wrote one tree")
+        return
     if start and opened.model.exists():
         progress.note(f"{model} takes effect at the next retraining")
     _serve(opened, port, browser, progress)
+
+
+def _locate_start(project: PathLike, model: PathLike) -> Path | None:
+    """The usual start command must still open its project after the model has been moved."""
+    from fewparse.parser.folder import locate
+
+    if not Path(model).exists() and Path(project, DATABASE).exists():
+        with Project(project).transaction() as store:
+            if store.setting("training", {}).get("start_from") == str(Path(model).resolve()):
+                return None
+    return locate(model).resolve()
 
 
 def _serve(project: Project, port: int | None, browser: bool, progress: Progress) -> None:
     import uvicorn
     from filelock import FileLock, Timeout
 
+    from fewparse.annotation.desk import Desk
     from fewparse.annotation.web import make_app
 
     try:
@@ -81,7 +109,10 @@ def _serve(project: Project, port: int | None, browser: bool, progress: Progress
         return
     with lock, _listen(port) as listener:
         desk = Desk(project)
+        desk.trainer.tidy()
         desk.load_model()
+        if desk.problem:
+            progress.note(desk.problem)
         desk.trainer.start(only_if_due=True)
         port = listener.getsockname()[1]
         # Windows takes this type from its registry, where it is often wrong.
@@ -98,13 +129,17 @@ def _serve(project: Project, port: int | None, browser: bool, progress: Progress
 
 
 def annotated_trees(project: PathLike, *, unfinished: bool = False) -> list[Tree]:
-    """A project's accepted trees. `unfinished` adds what is decided of others, as partial trees."""
-    with Project(project).transaction() as store:
-        return store.trees(unfinished=unfinished)
+    """A project's accepted trees, in its documents' order.
+
+    `unfinished` adds what is decided of other sentences, as partial trees.
+    """
+    return list(exporting.project_trees(Project(project), unfinished=unfinished).values())
 
 
 def _conventions(model: Path) -> tuple[TokenStyle, list[str]]:
-    card, description, _ = storage.read_model(model)
+    from fewparse.parser.folder import read_model
+
+    card, description, _ = read_model(model)
     if card["model"] != "span" or card["recipe"] in ("paper", "distilled"):
         raise FewparseError(
             f"{model} cannot be trained further; give a model of the default recipe"
@@ -134,14 +169,11 @@ def _listen(port: int | None) -> socket.socket:
 
 def _remember(
     project: Project,
-    labels: list[str] | None,
     start: Path | None,
     encoder: PathLike | None,
     settings: Mapping[str, Any] | None,
 ) -> None:
     with project.transaction(write=True) as store:
-        if labels is not None:
-            store.set("labels", labels)
         options = store.setting("training", {})
         if start or encoder:
             is_local = encoder and encoder != "scratch" and Path(encoder).exists()

@@ -13,10 +13,10 @@ import typer
 import fewparse
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import find_files, open_output, refuse_overwriting
-from fewparse.annotation.project import DATABASE
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.cli.score import print_table
+from fewparse.formats.writing import WHOLE
 
 
 def suggest(
@@ -91,33 +91,24 @@ def annotate(
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page, when run from a terminal.")] = True,
     export: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Only write the accepted trees, and stop.")
+        str | None,
+        typer.Option(metavar="FILE", help="Add any files, write the accepted trees, and stop."),
     ] = None,
     unfinished: Annotated[
         bool, typer.Option("--unfinished", help="Also export begun sentences, as partial trees.")
     ] = False,
-    to: options.To = "ptb",
+    to: options.To = WHOLE,
     format: options.Format = None,
     field: options.Field = "text",
     tokenized: options.Tokenized = False,
     notation: options.Notation = None,
+    dialect: options.Dialect = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Bracket sentences in a web page, with a parser that learns as you go.
 
     Example: fewparse annotate project --text raw.txt
     """
-    if export is not None:
-        if text or trees or model or labels or encoder or assignments:
-            raise FewparseError("--export only writes trees; add to the project in another command")
-        found = fewparse.annotated_trees(project, unfinished=unfinished)
-        if not found:
-            raise FewparseError(f"{project} has no accepted trees yet, so nothing was written")
-        refuse_overwriting(export, Path(project).glob(DATABASE))
-        fewparse.write_trees(found, export, to=to)
-        return
-    if unfinished or to != "ptb":
-        raise FewparseError("--to and --unfinished go with --export")
     with reporter(verbose=True, bars=False) as progress:
         fewparse.annotate(
             project,
@@ -129,10 +120,14 @@ def annotate(
             settings=options.settings(assignments),
             port=port,
             browser=browser and sys.stdout.isatty(),
+            export=export,
+            to=to,
+            unfinished=unfinished,
             format=format,
             field=field,
             tokenized=tokenized,
             notation=notation,
+            dialect=dialect,
             encoding=encoding,
             progress=progress,
         )
@@ -152,6 +147,7 @@ def estimate(
     precision: options.Precision = "auto",
     tokenized: options.Tokenized = False,
     notation: options.Notation = None,
+    dialect: options.Dialect = None,
     encoding: options.Encoding = "utf-8",
     as_json: options.Json = False,
 ) -> None:
@@ -173,7 +169,7 @@ def estimate(
         f"Unlabeled F1 to expect from {found.trees:,} trees: {found.f1:.1f} (95%: {low:.1f} to {high:.1f})"
     )
     print(f"That is for: {found.recipe}")
-    print("Self-training on plain text usually adds several points.\n" * (not text))
+    print("" if text else "Self-training on plain text usually adds several points.\n")
     print_table(
         ["trees", "unlabeled F1", "labeled F1", ""],
         [
@@ -186,8 +182,10 @@ def estimate(
             for point in found.curve
         ],
     )
-    print(
-        "Trees to check, since a parser that had not seen them disagrees most:" * bool(found.slips)
-    )
+    if found.layers:
+        scores = ", ".join(f"{name} {f1:.1f}" for name, f1 in found.layers.items())
+        print(f"F1 measured with {found.curve[1].trees:,} trees: {scores}\n")
+    if found.slips:
+        print("Trees to check, since a parser that had not seen them disagrees most:")
     for slip in found.slips:
         print(f"{slip.place}: {slip.objection}")

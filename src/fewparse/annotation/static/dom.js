@@ -2,10 +2,23 @@
 
 export const byId = (id) => document.getElementById(id);
 
-export function element(tag, properties = {}, ...children) {
+export function element(tag, { dataset = {}, ...properties } = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
+  Object.assign(made.dataset, dataset);
   made.append(...children.filter(Boolean));
   return made;
+}
+
+/** Replace what is in a scrolling box, and keep the place. */
+export function refill(box, children) {
+  const top = box.scrollTop;
+  box.replaceChildren(...children);
+  box.scrollTop = top;
+}
+
+export function say(text) {
+  byId("message").textContent = text;
+  byId("message").hidden = !text;
 }
 
 /** Open a dialog, and resolve to whether it was confirmed. */
@@ -18,13 +31,5 @@ export function showDialog(id) {
   });
 }
 
-/** Resolve to what the user typed, or to null. */
-export async function ask(question, value = "", choices = [], { selected = true } = {}) {
-  byId("question").textContent = question;
-  byId("choices").replaceChildren(...choices.map((choice) => element("option", { value: choice })));
-  const answer = byId("answer");
-  answer.value = value;
-  const closed = showDialog("ask");
-  answer.setSelectionRange(selected ? 0 : value.length, value.length);
-  return (await closed) ? answer.value.trim() : null;
-}
+export const figure = (number) => number.toLocaleString("en");
+export const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;

@@ -1,10 +1,15 @@
-// What is selected: the words `start` to `end`, and perhaps the bracket over them.
+// What is selected: the words `start` to `end`, and perhaps the `bracket` over them or an `insert`
+// (an empty element) beside them. Nothing here touches the page.
 
-import { isDoubtful } from "./brackets.js";
+import { chainOver, columns, isDoubtful, parentOf, reach } from "./structure.js";
+
+export const LETTERS = [..."abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"];
+
+const within = (sentence, position) => Math.max(0, Math.min(sentence.words.length - 1, position));
 
 export function words(anchor, focus = anchor) {
   const [start, end] = [Math.min(anchor, focus), Math.max(anchor, focus) + 1];
-  return { start, end, anchor, focus, bracket: null };
+  return { start, end, anchor, focus, bracket: null, insert: null };
 }
 
 export function bracket(sentence, index) {
@@ -12,17 +17,49 @@ export function bracket(sentence, index) {
   return { ...words(start, end - 1), bracket: index };
 }
 
-export function sideways(sentence, selection, step, extend) {
-  const within = (position) => Math.max(0, Math.min(sentence.words.length - 1, position));
-  if (extend) return words(selection.anchor, within(selection.focus + step));
-  return words(within(step > 0 ? selection.end : selection.start - 1));
+export function insert(sentence, index) {
+  const { position, hidden } = sentence.inserts[index];
+  return { ...words(within(sentence, position)), insert: hidden ? null : index };
+}
+
+/** These words, and their bracket at `depth` of a unary chain if that is given and they have one. */
+export function over(sentence, { start, end }, depth = 0) {
+  const chain = chainOver(sentence, { start, end });
+  if (depth !== null && chain.length) return bracket(sentence, chain[depth] ?? chain.at(-1));
+  return words(within(sentence, start), within(sentence, end - 1));
+}
+
+/** The cells `from` and `to` which the selection reaches. */
+export function extent(sentence, selection) {
+  const layout = columns(sentence);
+  if (selection.bracket !== null) return layout.spans[selection.bracket];
+  const at = layout.inserts[selection.insert];
+  return { from: at ?? layout.words[selection.start], to: (at ?? layout.words[selection.end - 1]) + 1 };
+}
+
+export function sideways(sentence, selection, step) {
+  const { from, to } = extent(sentence, selection);
+  const { cells } = columns(sentence);
+  const cell = cells[step > 0 ? to : from - 1] ?? cells.at(step > 0 ? -1 : 0);
+  return "insert" in cell ? insert(sentence, cell.insert) : words(cell.word);
+}
+
+export const extend = (sentence, { anchor, focus }, step) => words(anchor, within(sentence, focus + step));
+
+export function nextPhrase(sentence, selection, step) {
+  const edge = step > 0 ? selection.end : selection.start;
+  if (edge === (step > 0 ? sentence.words.length : 0)) return selection;
+  const far = reach(sentence, edge, step);
+  return over(sentence, { start: Math.min(edge, far), end: Math.max(edge, far) });
+}
+
+export function extendByPhrase(sentence, selection, step) {
+  const { start, end } = nextPhrase(sentence, selection, step);
+  return step > 0 ? words(selection.start, end - 1) : words(selection.end - 1, start);
 }
 
 export function up(sentence, selection) {
-  const index = sentence.spans.findLastIndex(
-    ({ start, end }, index) =>
-      start <= selection.start && selection.end <= end && index < (selection.bracket ?? Infinity),
-  );
+  const index = sentence.inserts[selection.insert]?.parent ?? parentOf(sentence, selection);
   return index < 0 ? selection : bracket(sentence, index);
 }
 
@@ -38,14 +75,53 @@ export function nextDoubtful(sentence, selection) {
   return index === undefined ? selection : bracket(sentence, index);
 }
 
-/** The same words in a changed tree, and their bracket at `depth` of a unary chain if that is given. */
-export function again(sentence, { start, end }, depth) {
-  const last = sentence.words.length - 1;
-  const over = chainOver(sentence, { start, end });
-  if (depth !== null && over.length) return bracket(sentence, over[depth] ?? over.at(-1));
-  return words(Math.min(start, last), Math.min(end - 1, last));
+/** The word that gets the first letter. In a long sentence, the letters lie around the selection. */
+export function firstLettered(sentence, selection) {
+  return Math.max(0, Math.min(selection.start - LETTERS.length / 2, sentence.words.length - LETTERS.length));
 }
 
-export function chainOver({ spans }, { start, end }) {
-  return [...spans.keys()].filter((index) => spans[index].start === start && spans[index].end === end);
+/**
+ * The words of the selected bracket once its `edge` ("start" or "end") has taken in the phrase
+ * beside it, or has given up its outermost part. Null if it cannot move that way.
+ */
+export function movedEdge(sentence, { start, end }, edge, step) {
+  const isGrowing = step > 0 === (edge === "end");
+  const span = { start, end };
+  const limit = isGrowing ? step * Infinity : edge === "end" ? start + 1 : end - 1;
+  span[edge] = reach(sentence, span[edge], step, limit);
+  return 0 <= span.start && span.start < span.end && span.end <= sentence.words.length ? span : null;
+}
+
+/** Where an empty element goes that is put before or after the selection, as its sister. */
+export function beside(sentence, selection, step) {
+  const { from, to } = extent(sentence, selection);
+  const sister = sentence.inserts[selection.insert];
+  const parent = sister?.parent ?? parentOf(sentence, selection);
+  return {
+    start: sister?.position ?? (step > 0 ? selection.end : selection.start),
+    // Nothing stands beside the top bracket, so it goes inside.
+    index: parent < 0 && selection.bracket !== null ? selection.bracket : parent,
+    insert: 1 + columns(sentence).inserts.findLastIndex((at) => 0 <= at && at < (step > 0 ? to : from)),
+  };
+}
+
+/** The keys that only move the selection, for text that runs in the direction `forwards`. */
+export function moves(forwards) {
+  const both = (prefix, how) => ({
+    [`${prefix}ArrowLeft`]: (sentence, selection) => how(sentence, selection, -forwards),
+    [`${prefix}ArrowRight`]: (sentence, selection) => how(sentence, selection, forwards),
+  });
+  return {
+    ...both("", sideways),
+    ...both("Shift+", extend),
+    ...both("Control+", nextPhrase),
+    ...both("Control+Shift+", extendByPhrase),
+    ArrowUp: up,
+    ArrowDown: down,
+    Home: () => words(0),
+    End: (sentence) => words(sentence.words.length - 1),
+    "Shift+Home": (_, { end }) => words(end - 1, 0),
+    "Shift+End": (sentence, { start }) => words(start, sentence.words.length - 1),
+    D: nextDoubtful,
+  };
 }

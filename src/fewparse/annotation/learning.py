@@ -1,0 +1,131 @@
+"""The retraining process. It reports to the server in lines of JSON."""
+
+from __future__ import annotations
+
+import json
+import os
+import random
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from fewparse._support.processes import listen_to_parent
+from fewparse._support.progress import Progress
+from fewparse.annotation.exporting import project_trees
+from fewparse.annotation.importing import POOL_SAMPLE, SUGGESTED
+from fewparse.annotation.objections import strongest_objection
+from fewparse.annotation.project import Project
+from fewparse.annotation.retraining import explain, moved_start
+from fewparse.annotation.suggestion import rank
+from fewparse.scoring.conventions import find_convention, fitted
+from fewparse.text.tokenizer import Tokenizer
+from fewparse.trees.tree import Tree
+
+_LOW_PRIORITY = 10
+_MOST_COMPARED = 2_000
+_SECONDS_BETWEEN_REPORTS = 0.5
+
+
+def retrain(project: Project, progress: Progress) -> None:
+    """Train on all accepted trees, replace the project's model, and choose the next sentences."""
+    from fewparse.training.api import train
+
+    with project.transaction() as store:
+        pool, style = store.pool(POOL_SAMPLE), store.token_style()
+        changes, options = store.setting("changes", 0), store.setting("training", {})
+        revisions = dict(
+            store.all("SELECT id, revision FROM sentences JOIN trees ON sentence = id")
+        )
+    if (start := options.get("start_from")) and not Path(start).exists():
+        if not project.model.exists():
+            raise moved_start(start)
+        options["start_from"] = project.model
+    trees, text = project_trees(project, unfinished=True), list(pool.values())
+    progress.start("Loading the encoder", None)
+    options = {"effort": "quick", "progress": progress} | options
+    parser = train(trees.values(), text=text or None, **options)
+    if style:
+        parser.tokenizer = Tokenizer(style)
+    progress.start("Saving the parser", None)
+    parser.save(project.model, overwrite=True)
+    complete = [key for key, tree in trees.items() if not tree.partial]
+    with project.transaction(write=True) as store:
+        store.set("trained_on", len(complete))
+        store.set("tried_at", changes)
+
+    known, keys = [tree.words for tree in trees.values()], list(pool)
+    best = [keys[index] for index in rank(text, SUGGESTED, parser, known, progress=progress)]
+    compared = [key for key in complete if len(trees[key]) <= parser.model.most_tokens]
+    compared = random.sample(compared, min(len(compared), _MOST_COMPARED))
+    progress.start("Comparing the parser with your trees", len(compared))
+    parses, objections = parser.pipe(Tree(trees[key].words) for key in compared), []
+    conventions = fitted(find_convention("default"), compared, trees.__getitem__)
+    for (key, convention), parse in zip(conventions, parses, strict=True):
+        objection = strongest_objection(trees[key], parse, convention)
+        objections.append((*objection, key, revisions.get(key)))
+        progress.advance()
+    with project.transaction(write=True) as store:
+        store.put_first(best)
+        change = "SET disagreement = ?, objection = ? WHERE id = ? AND revision = ?"
+        store.each(f"UPDATE sentences {change}", objections)
+
+
+class _Reports(Progress):
+    """A download has no progress of its own to report, so its growing files are watched."""
+
+    def __init__(self) -> None:
+        self._stage, self._done, self._started = "Starting", 0, time.time()
+        self._total: int | None = None
+        threading.Thread(target=self._keep_reporting, daemon=True).start()
+
+    def start(self, stage: str, total: int | None) -> None:
+        self._stage, self._done, self._total = stage, 0, total
+
+    def advance(self, steps: int = 1) -> None:
+        self._done += steps
+
+    def _keep_reporting(self) -> None:
+        while True:
+            size = 0 if self._total else self._downloaded()
+            stage = f"Downloading the encoder, {size / 1e6:,.0f} MB so far" if size else self._stage
+            _report(stage=stage, done=self._done, total=self._total)
+            time.sleep(_SECONDS_BETWEEN_REPORTS)
+
+    def _downloaded(self) -> int:
+        from huggingface_hub.constants import HF_HUB_CACHE
+
+        with suppress(OSError):
+            files = (
+                file.stat() for file in Path(HF_HUB_CACHE).glob("models--*/blobs/*.incomplete")
+            )
+            return sum(file.st_size for file in files if file.st_mtime >= self._started)
+        return 0
+
+
+_printing = threading.Lock()
+
+
+def _report(**fields: object) -> None:
+    with _printing:
+        print(json.dumps(fields), flush=True)
+
+
+def _main() -> None:
+    listen_to_parent(lambda message: None)
+    if hasattr(os, "nice"):
+        os.nice(_LOW_PRIORITY)
+    status = 0
+    try:
+        retrain(Project(sys.argv[1]), _Reports())
+    except Exception as error:
+        _report(error=explain(error))
+        status = 1
+    # The reporting thread must not be in the middle of a line when the process ends.
+    _printing.acquire()
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    _main()
