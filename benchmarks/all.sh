@@ -20,6 +20,7 @@ done
 python benchmarks/parsing.py "$test" $work/{default,student,small-student} --bulk $text --peers $work
 python benchmarks/wide.py "$test" "$other/test.trees" $work/{default,student,scratch} "${unsupervised[@]/#/$work/}"
 python benchmarks/annotating.py $work/default "$test"
+python benchmarks/keys.py $work/default "$(dirname "$test")"
 python benchmarks/charts.py
 python benchmarks/scoring.py "$test"
 python benchmarks/models.py "$treebank/train.trees"

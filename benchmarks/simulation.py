@@ -12,46 +12,14 @@ import random
 from pathlib import Path
 from statistics import fmean
 
+from correcting import corrections
 from measuring import record
 
 import fewparse
-from fewparse.annotation import editing
+from fewparse.annotation.completion import Completer
 from fewparse.annotation.suggestion import rank
-from fewparse.trees.transforms import chains
 
 SHARES, CANDIDATES, STEPS, SCORED = (0.15, 0.4, 0.7, 1.0), 600, 130, 500
-
-
-def next_correction(draft, gold):
-    """The first mistake from the top, mended by one add, remove or relabel."""
-    wanted, shown = chains(gold), chains(draft.tree)
-    for start, end in sorted(
-        wanted.keys() | shown.keys(), key=lambda span: (span[0] - span[1], span[0])
-    ):
-        right, has = wanted.get((start, end), ()), shown.get((start, end), ())
-        indices = [i for i, span in enumerate(draft.tree.spans) if span[:2] == (start, end)]
-        crossed = [(s, e) for s, e in wanted if s < start < e < end or start < s < end < e]
-        if has and crossed:
-            # Adding the right bracket takes the wrong one away too.
-            return editing.add(draft, *crossed[0], wanted[crossed[0]][-1])
-        if len(has) > len(right):
-            return editing.remove(
-                draft,
-                next((i for i in indices if draft.tree.spans[i].label not in right), indices[0]),
-            )
-        for index, label, own in zip(indices[::-1], right[::-1], has[::-1], strict=False):
-            if label != own:
-                return editing.relabel(draft, index, label)
-        if len(has) < len(right):
-            return editing.add(draft, start, end, right[-len(has) - 1])
-    return None
-
-
-def corrections(gold, completer):
-    draft, count = completer(fewparse.Tree(gold.words).constrained()), 0
-    while (decisions := next_correction(draft, gold)) is not None:
-        draft, count = completer(decisions), count + 1
-    return count
 
 
 def simulate(pool, test, order, seed):
@@ -63,11 +31,11 @@ def simulate(pool, test, order, seed):
         if order != "random":
             sentences, known = [tree.words for tree in pool], [tree.words for tree in trees]
             batch = rank(sentences, 150, parser, known, candidates=CANDIDATES, seed=seed)
-        completer, taken = editing.Completer(parser and parser.model), set()
+        completer, taken = Completer(parser and parser.model), set()
         for index in batch:
             if sum(map(len, trees)) + len(pool[index]) / 2 > share * budget:
                 break
-            edits += corrections(pool[index], completer)
+            edits += sum(1 for _ in corrections(pool[index], completer))
             trees.append(pool[index])
             taken.add(index)
         pool = [tree for index, tree in enumerate(pool) if index not in taken]
