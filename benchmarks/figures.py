@@ -323,6 +323,16 @@ def speed_plot():
     return figure
 
 
+def sentence_ends_table():
+    names = CORPORA | {"icon": "ICON"}
+    rows = [
+        [names.get(corpus := row["file"].split("/")[0], corpus.replace("_", " "))]
+        + [f"{row[system]:.1f}" for system in ("fewparse", "sentencex", "icu")]
+        for row in measured("raw_text")
+    ]
+    return Table(["Dev text", "fewparse", "sentencex alone", "ICU alone"], rows)
+
+
 TABLES = {
     "masc": masc_table,
     "self-training": self_training_table,
@@ -334,6 +344,7 @@ TABLES = {
     "estimates": estimates_table,
     "simulation": simulation_table,
     "parsing": parsing_table,
+    "sentence-ends": sentence_ends_table,
 }
 
 

@@ -18,7 +18,8 @@ from sentencex import segment
 
 import fewparse
 from fewparse.text.tokenizer import UNSPACED_SCRIPT
-from fewparse.trees.symbols import content_mask, unescape
+from fewparse.trees.punctuation import content_mask
+from fewparse.trees.symbols import unescape
 
 STOP = regex.compile(r"\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"'“]*$")
 UNSPACED = regex.compile(rf"{UNSPACED_SCRIPT}|[\u3000-\u303f\uff00-\uffef]")

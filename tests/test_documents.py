@@ -1,8 +1,11 @@
 import csv
+import gzip
 import io
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import tiny
@@ -51,6 +54,8 @@ WRITERS = {
     "excel.csv": lambda rows: (
         "\ufeffsep=;\r\n" + as_csv(rows, delimiter=";").replace("id;text", "ID; Text")
     ),
+    "spaces.csv": lambda rows: as_csv(rows) + "  \r\n,\r\n",
+    "d.jsonl.gz": lambda rows: gzip.compress(as_jsonl(rows).encode()),
     "d.parquet": as_parquet,
 }
 
@@ -139,6 +144,24 @@ def test_a_bad_row_costs_only_itself(run, model, write, name, bad):
     assert f"{name}:3: " in failed["error"]
     assert (result.returncode, failed["words"]) == (1, [])
     assert f"{name}:3: " in result.stderr
+
+
+def test_a_json_array_gets_one_message(run, write):
+    result = run("sentences", write("d.jsonl", json.dumps(ROWS, indent=2)))
+    assert result.stderr.count("error") == result.stderr.count("one object on each line") == 1
+
+
+def test_the_manuals_service_answers(model):
+    testclient = pytest.importorskip("fastapi.testclient")
+    manual = (Path(__file__).parents[1] / "docs/parsing.md").read_text("utf-8")
+    [code] = [
+        block for block in re.findall(r"```python\n(.*?)```", manual, re.S) if "FastAPI" in block
+    ]
+    exec(code.replace('"model"', repr(str(model))), service := {})
+    client, text = testclient.TestClient(service["app"]), DOCUMENTS["a"]
+    rows = client.post("/phrases", json={"text": text}).json()
+    assert [text[row["start"] : row["end"]] for row in rows] == [row["text"] for row in rows] != []
+    assert client.post("/phrases", json={"text": "a " * 2001}).status_code == 422
 
 
 def test_a_document_longer_than_a_csv_field_may_be_by_default(run, write):

@@ -39,6 +39,8 @@ def workplace(tmp_path, monkeypatch, tiny_encoder, attempted):
         shutil.copy(tiny.SAMPLE / source, tmp_path / name)
     for name in ("test.trees", "mine-1.trees", "mine-2.trees"):
         shutil.copy(tiny.SAMPLE / "test.trees", tmp_path / name)
+    (tmp_path / "articles.jsonl").write_text('{"id": "a1", "text": "The ferry left. It did."}')
+    (tmp_path / "tagged.txt").write_text("The/DT ferry/NN left/VBD ./.")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(pretrained, "ENGLISH_ENCODER", str(tiny_encoder))
     for effort in ("quick", "standard"):

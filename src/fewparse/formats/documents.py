@@ -86,7 +86,7 @@ def csv_rows(lines: Iterable[str], fields: Fields, source: str) -> Iterator[Row]
         try:
             cells = next(csv.reader(feed(), delimiter=delimiter, strict=True))
             is_cut_short = len(cells) < len(header) and len(taken) > 1
-            if is_cut_short or any(cells[len(header) :]):
+            if is_cut_short or any(map(str.strip, cells[len(header) :])):
                 raise csv.Error(f"{len(cells)} cells, where the header has {len(header)}")
         except StopIteration:
             return
@@ -95,7 +95,7 @@ def csv_rows(lines: Iterable[str], fields: Fields, source: str) -> Iterator[Row]
             waiting.extendleft(reversed(taken[1:]))
             yield Row(taken[0][0], problem=f"this row is not CSV ({error}); check its quotes")
             continue
-        if any(cells):
+        if any(map(str.strip, cells)):
             yield fields.row(dict(zip(header, cells, strict=False)), taken[0][0])
 
 

@@ -22,6 +22,7 @@ from fewparse.text.recognition import (
     format_of_lines,
     format_of_suffix,
     holds_tree_rows,
+    refuse_plain_json,
 )
 from fewparse.text.running_text import sentences_in
 from fewparse.text.sentences import MOST_TOKENS, Passage, TextSource, without_answers
@@ -176,6 +177,7 @@ class TextReader:
         if name == "csv":
             return self._of_rows(csv_rows(exact, self._fields, source), source)
         if name == "jsonl":
+            refuse_plain_json(head, source)
             self._check_fields(head, source)
             return self._of_rows(json_rows(exact, self._fields), source)
         if name == "lines" and is_running:

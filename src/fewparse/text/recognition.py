@@ -28,6 +28,8 @@ _CONLLU_COMMENT = re.compile(r"#\s*(sent_id\s*=|newdoc\b|newpar\b|global\.column
 _CONLL_ROW = re.compile(r"\d+([-.]\d+)?[\t ]")
 # An aside in prose does not open one bracket straight after another, or after one capitalised word.
 _TREE_START = re.compile(r"\s*(\(\s*([A-Z][^\s()a-z]*\s*)?\(|\[\s*[A-Z][^\s\[\]a-z]*\s*\[)")
+_PLAIN_JSON = re.compile(r'\s*(\[\s*\{|\{[^\S\n]*\n)\s*"[^"]*"\s*:')
+_JSON_ROW = re.compile(r'\s*\{\s*"[^"]*"\s*:')
 _TAGGED = re.compile(r"(?!\w+://)[^/].*/(?!\d)[^/]+|//[^/]+")
 _PLAINLY_TAGGED = re.compile(r".*[^\W\dA-Z].*/[A-Z][^/a-z]*")
 _TAG = re.compile(r"[A-Z][^a-z]*|[^\w\s]+")
@@ -46,10 +48,9 @@ def format_of_lines(head: Sequence[str], source: str, field: str) -> str:
     lines = [line.rstrip() for line in head if line.strip() and not _COMMENT.match(line)]
     if not lines:
         return "lines"
-    if _are_mostly([_json_object(line) is not None for line in lines]):
+    if _are_mostly([bool(_JSON_ROW.match(line)) for line in lines], 0.4) and lines[0][0] != "[":
         return "trees" if holds_tree_rows(lines, field) else "jsonl"
-    if re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', "".join(lines[:3])):
-        raise InputError(source, 1, f"this is JSON; write one object on each line. {_ESCAPE}")
+    refuse_plain_json(lines, source)
     if are_trees(lines) or export.START.search("".join(head)):
         return "trees"
     if lines[0].startswith("<?xml"):
@@ -63,6 +64,12 @@ def format_of_lines(head: Sequence[str], source: str, field: str) -> str:
         problem = "this has a word and its tag on each line; write it as word/TAG or as CoNLL-U"
         raise InputError(source, 1, f"{problem}. {_ESCAPE}")
     return "lines"
+
+
+def refuse_plain_json(head: Sequence[str], source: str) -> None:
+    """Raise for an array of objects, or for an object that is spread over lines."""
+    if _PLAIN_JSON.match("\n".join(head[:3])):
+        raise InputError(source, 1, f"this is JSON; write one object on each line. {_ESCAPE}")
 
 
 def holds_tree_rows(head: Sequence[str], field: str) -> bool:

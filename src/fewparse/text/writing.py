@@ -54,7 +54,9 @@ def write_sentences(passages: Iterable[Passage], path: PathLike | None, progress
             elif sentence:
                 print(passage.as_given, file=out)
     if failed:
-        raise FewparseError(f"{failed:,} sentences could not be read. The others are written")
+        raise FewparseError(
+            f"{failed:,} of the sentences could not be read; the others are written"
+        )
 
 
 def _whole(passage: Passage, tree: Tree) -> str:
