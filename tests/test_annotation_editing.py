@@ -194,6 +194,40 @@ def test_what_would_not_survive_export_is_refused(tale, action, text):
     assert desk.open(1) == view
 
 
+@pytest.mark.parametrize(
+    ("text", "action", "fields", "expected"),
+    [
+        ("(S (A [)\n  (B (C ])))", "remove", {"index": 1}, "(S (A [)\n  (C ]))"),
+        ("(S (A a) // why\n  (B (C c)))", "remove", {"index": 1}, "(S (A a) // why\n  (C c))"),
+        (
+            "((the gulls) (left at dawn))",
+            "add",
+            {"start": 3, "end": 5},
+            "((the gulls) (left (at dawn)))",
+        ),
+        (
+            '{"words": ["a"], "spans": [[0, 1, "S"]], "by": 7}',
+            "label",
+            {"index": 0, "text": "X"},
+            '"by": 7',
+        ),
+    ],
+)
+def test_a_corrected_tree_keeps_its_layout_and_comments(
+    tmp_path, write, text, action, fields, expected
+):
+    desk = start(tmp_path / "project", None, write("in.trees", text))
+    act(desk, act(desk, desk.open(1), action, **fields), "accept")
+    (tree,) = fewparse.annotated_trees(desk.project.folder)
+    assert expected in format_tree(tree) != text
+
+
+def test_plain_brackets_keep_their_outermost_one(tmp_path, write):
+    desk = start(tmp_path / "project", None, write("in.trees", "((the gulls) (left at dawn))"))
+    with pytest.raises(FewparseError, match="around the whole sentence"):
+        act(desk, desk.open(1), "remove", index=0)
+
+
 def test_a_tree_with_gaps_is_not_flattened(tmp_path, write):
     crossing = write("gaps.dbr", "(S (VP (A 0=a) (C 2=c)) (B 1=b))\n")
     desk = start(tmp_path / "project", None, crossing)

@@ -147,6 +147,9 @@ def test_a_treebank_is_corrected_searched_and_exported_whole(server, open_page, 
     page = open_page()
     assert page.text("#place") == "Sentence 1 · tale.psd:5 · TALE,.1"
     assert (page.texts(".lemma")[1], page.text("#after")) == ("gull", "waited .")
+    assert "boat$ $en" in page.text(".word bdi")
+    assert not page.find("#steps button", "Previous").is_enabled()
+    assert not page.find("#menu button", "Cancel training").is_displayed()
     page.click(".empty", "*T*")
     assert page.texts("#sentence .coindexed:not(.selected)") == ["WNP-10"]
     page.press("g h i f T M P Enter g c c")

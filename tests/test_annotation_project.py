@@ -241,7 +241,8 @@ def test_retraining_lists_the_trees_that_the_parser_disagrees_with(tmp_path, mod
     slip = next(fewparse.baseline("left-branching", TREES[7:8]))
     desk = start(tmp_path, None, [*TREES[:7], slip, *TREES[8:30]])
     serving._remember(desk.project, model, None, {"steps": 1})
-    learning.retrain(desk.project, Progress())
+    learning.retrain(desk.project, Progress(), desk.load_model)
+    assert desk.status()["trained_on"] == 30
     rows = listed(desk, "disputed")["rows"]
     assert 8 in [row["number"] for row in rows[:3]]
     assert rows[0]["objection"].startswith("the parser's [")

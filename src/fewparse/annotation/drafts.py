@@ -53,7 +53,7 @@ class Draft:
                 phrase.decided = min(phrase.decided, Decided.CATEGORY)
         if like is not None and _can_spell(style_of(like), tree):
             sheet.spell_like(like)
-        if not (tree.has_root or (0, len(tree)) in tree.forbidden):
+        if not (sheet.has_root or (0, len(tree)) in tree.forbidden):
             sheet.phrases.insert(0, Phrase(0, len(tree), ""))
         return sheet.draft()
 
@@ -150,9 +150,13 @@ class Sheet:
         self.style = self.style._replace(notation=NOTATIONS["square-tags" if is_square else "penn"])
         self.leaves = list(map(tagged, self.leaves))
         for insert in self.inserts:
-            insert.subtree = insert.subtree._replace(
-                leaves=list(map(tagged, insert.subtree.leaves))
-            )
+            leaves, brackets = insert.subtree
+            kept = [b for b in brackets if b[2] != EMPTY_ELEMENT or leaves[b[0]].written_tag]
+            insert.subtree = Written(list(map(tagged, leaves)), kept)
+
+    @property
+    def has_root(self) -> bool:
+        return bool(self.chain((0, len(self.leaves))))
 
     @property
     def _has_tags(self) -> bool:
@@ -161,8 +165,8 @@ class Sheet:
     def draft(self) -> Draft:
         """Put the parts together again."""
         first = self.style.notation.first
-        has_labels = bool(self.inserts) or any(phrase.label for phrase in self.phrases)
-        if first != TAGGED and (self._has_tags or (first == "word" and has_labels)):
+        is_plain = self.has_root and not (self.inserts or any(p.label for p in self.phrases))
+        if first != TAGGED and (self._has_tags or (first == "word" and not is_plain)):
             self.use_tags()
         phrases = sorted(self.phrases, key=lambda phrase: (phrase.start, -phrase.end))
         category = self.style.dialect.category

@@ -89,6 +89,8 @@ def changed(store: Store, draft: Draft, edit: Edit) -> tuple[Draft, str]:
             editing.respell(sheet, edit.start, edit.end, text)
         case _:
             raise FewparseError("select an empty element first")
+    if sheet.style.notation.first == "word" and not sheet.has_root:
+        raise FewparseError("trees without labels need a bracket around the whole sentence")
     return sheet.draft(), remark
 
 

@@ -40,7 +40,7 @@ def laid_out_like(old: Tree | None, new: Tree) -> Tree:
         return new.with_markup(markup._replace(text=_row_text(old.markup.text, new)))
     before, after = _tokens(old), _tokens(new)
     with suppress(ValueError, FewparseError):
-        text = _patched(old.markup.text, before, after)
+        text = _patched(old.markup.text, before, after, markup.style.notation.brackets)
         if _tokens(read_whole(text, markup.style)) == after:
             return new.with_markup(markup._replace(text=text))
     # A comment inside the old text got in the way, so all of that text is kept as one.
@@ -62,7 +62,7 @@ def _tokens(tree: Tree) -> list[str]:
     return re.findall(f"{opening}|{closing}|[^{opening}{closing}{_SPACE}]+", text)
 
 
-def _patched(source: str, before: list[str], after: list[str]) -> str:
+def _patched(source: str, before: list[str], after: list[str], brackets: str) -> str:
     """Each token that stays keeps the space in front of it."""
     gaps, reached = [], 0
     for token in before:
@@ -75,12 +75,12 @@ def _patched(source: str, before: list[str], after: list[str]) -> str:
         if kind != "equal" and any(gap.strip(_SPACE) for gap in own):
             raise ValueError("a comment would be lost")
         for token, gap in zip(after[start:end], [*own, *[""] * (end - start)], strict=False):
-            parts += [_gap(parts[-1] if parts else "", token, gap), token]
+            parts += [_gap(parts[-1] if parts else "", token, gap, brackets), token]
     return "".join(parts) + source[reached:]
 
 
-def _gap(previous: str, token: str, old: str) -> str:
+def _gap(previous: str, token: str, old: str, brackets: str) -> str:
     """The old space between two tokens if it can stand there, or else the usual one."""
-    if old.strip(_SPACE) or not previous or (previous in "([" and token in "(["):
+    if old.strip(_SPACE) or not previous or previous == token == brackets[0]:
         return old
-    return "" if previous in "([" or token in ")]" else old or " "
+    return "" if previous == brackets[0] or token == brackets[1] else old or " "

@@ -8,8 +8,10 @@ import random
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fewparse._support.processes import listen_to_parent
 from fewparse._support.progress import Progress
@@ -23,13 +25,16 @@ from fewparse.scoring.conventions import find_convention, fitted
 from fewparse.text.tokenizer import Tokenizer
 from fewparse.trees.tree import Tree
 
+if TYPE_CHECKING:
+    from fewparse.parser.parser import Parser
+
 _LOW_PRIORITY = 10
 _MOST_COMPARED = 2_000
 _SECONDS_BETWEEN_REPORTS = 0.5
 
 
-def retrain(project: Project, progress: Progress) -> None:
-    """Train on all accepted trees, replace the project's model, and choose the next sentences."""
+def retrain(project: Project, progress: Progress, saved: Callable[[], None]) -> None:
+    """Train on all accepted trees, replace the project's model, and then choose the next sentences."""
     from fewparse.training.api import train
 
     with project.transaction() as store:
@@ -54,20 +59,32 @@ def retrain(project: Project, progress: Progress) -> None:
     with project.transaction(write=True) as store:
         store.set("trained_on", len(complete))
         store.set("tried_at", changes)
-
+    saved()
     known, keys = [tree.words for tree in trees.values()], list(pool)
     best = [keys[index] for index in rank(text, SUGGESTED, parser, known, progress=progress)]
-    compared = [key for key in complete if len(trees[key]) <= parser.model.most_tokens]
-    compared = random.sample(compared, min(len(compared), _MOST_COMPARED))
-    progress.start("Comparing the parser with your trees", len(compared))
-    parses, objections = parser.pipe(Tree(trees[key].words) for key in compared), []
-    conventions = fitted(find_convention("default"), compared, trees.__getitem__)
+    with project.transaction(write=True) as store:
+        store.put_first(best)
+    _compare(project, parser, {key: trees[key] for key in complete}, revisions, progress)
+
+
+def _compare(
+    project: Project,
+    parser: Parser,
+    trees: dict[int, Tree],
+    revisions: dict[int, int],
+    progress: Progress,
+) -> None:
+    """Store what the parser objects to, for the trees that are still as it saw them."""
+    keys = [key for key, tree in trees.items() if len(tree) <= parser.model.most_tokens]
+    keys = random.sample(keys, min(len(keys), _MOST_COMPARED))
+    progress.start("Comparing the parser with your trees", len(keys))
+    parses, objections = parser.pipe(Tree(trees[key].words) for key in keys), []
+    conventions = fitted(find_convention("default"), keys, trees.__getitem__)
     for (key, convention), parse in zip(conventions, parses, strict=True):
         objection = strongest_objection(trees[key], parse, convention)
         objections.append((*objection, key, revisions.get(key)))
         progress.advance()
     with project.transaction(write=True) as store:
-        store.put_first(best)
         change = "SET disagreement = ?, objection = ? WHERE id = ? AND revision = ?"
         store.each(f"UPDATE sentences {change}", objections)
 
@@ -118,7 +135,7 @@ def _main() -> None:
         os.nice(_LOW_PRIORITY)
     status = 0
     try:
-        retrain(Project(sys.argv[1]), _Reports())
+        retrain(Project(sys.argv[1]), _Reports(), lambda: _report(saved=True))
     except Exception as error:
         _report(error=explain(error))
         status = 1

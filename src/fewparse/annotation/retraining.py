@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -37,10 +37,10 @@ def explain(error: Exception) -> str:
 
 
 class Trainer:
-    """Starts at most one training process at a time, and calls `finished` when one succeeds."""
+    """Starts at most one training process at a time, and calls `saved` when it has a model."""
 
-    def __init__(self, project: Project, finished: Callable[[], None]) -> None:
-        self._project, self._finished = project, finished
+    def __init__(self, project: Project, saved: Callable[[], None]) -> None:
+        self._project, self._saved = project, saved
         self._process: subprocess.Popen[bytes] | None = None
         self._watcher: threading.Thread | None = None
         self._lock = threading.Lock()
@@ -63,22 +63,17 @@ class Trainer:
             self._watcher.start()
 
     def _watch(self, process: subprocess.Popen[bytes]) -> None:
-        assert process.stdout is not None
         cause = "the process was stopped, perhaps for lack of memory"
-        with process:
-            for line in process.stdout:
-                # A library may print something of its own.
-                with suppress(ValueError, TypeError):
-                    report = dict(json.loads(line))
+        try:
+            with process:
+                for report in _reports(process):
                     cause = report.get("error", cause)
                     self.stage = report if "stage" in report else self.stage
-            status = process.wait()
-        try:
+                    if report.get("saved"):
+                        self._saved()
             self.tidy()
-            if status:
+            if process.returncode:
                 raise FewparseError(cause)
-            self.stage = {"stage": "Loading the new parser"}
-            self._finished()
         except Exception as error:
             self.problem = self.problem or f"Training failed: {explain(error)}"
         self._process = self.stage = None
@@ -106,3 +101,10 @@ class Trainer:
             shutil.rmtree(leftover, ignore_errors=True)
         with suppress(FewparseError):
             check_destination(model, overwrite=True)
+
+
+def _reports(process: subprocess.Popen[bytes]) -> Iterator[dict[str, Any]]:
+    """A library may print lines of its own among them."""
+    for line in process.stdout or ():
+        with suppress(ValueError, TypeError):
+            yield dict(json.loads(line))

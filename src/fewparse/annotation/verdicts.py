@@ -71,6 +71,7 @@ def take_back(store: Store, entry: Entry) -> None:
     store.replace_tree(entry, unpack(stored) if stored else None)
     if not stored:
         store.put_first_score(entry.id, None)
-    is_untouched = not (stored or entry.position or store.has_draft(entry.id, 1))
+    first = store.draft(entry.id, 0)
+    is_untouched = not (store.has_draft(entry.id, 1) or (first and any(first.decided)))
     status: Status = "correcting" if stored else "new" if is_untouched else "begun"
     store.move(entry, entry.status if relabelled else status, entry.position)

@@ -10,7 +10,7 @@ from fewparse.annotation.drafts import Draft, whole_labels
 from fewparse.annotation.listing import surroundings
 from fewparse.annotation.store import Entry, Store
 from fewparse.formats.brackets.writer import whole
-from fewparse.trees.layers import layers_of, style_of
+from fewparse.trees.layers import layers_of, leaves_of, style_of
 from fewparse.trees.markup import OUTSIDE, Insert
 from fewparse.trees.tree import Tree
 
@@ -31,6 +31,7 @@ def view_of(store: Store, entry: Entry, draft: Draft) -> View:
         "status": entry.status,
         "note": entry.note,
         "words": tree.words,
+        "spelled": _spelled(tree),
         "tags": tree.tags,
         "lemmas": tree.lemmas if any(tree.lemmas) else None,
         "spans": _spans(draft, entry.tree),
@@ -40,6 +41,17 @@ def view_of(store: Store, entry: Entry, draft: Draft) -> View:
         "can_undo": position > 0 if is_open else bool(has_verdict),
         "can_redo": is_open and store.has_draft(entry.id, position + 1),
     }
+
+
+def _spelled(tree: Tree) -> list[str]:
+    """The words, with any marks that show where the treebank has split one."""
+    marks = style_of(tree).dialect.split_marks
+    edge = f"[{re.escape(marks)}]*" if marks else ""
+    found = (
+        (re.match(f"{edge}{re.escape(leaf.word)}{edge}", leaf.written) if marks else None, leaf)
+        for leaf in leaves_of(tree)
+    )
+    return [match[0] if match else leaf.word for match, leaf in found]
 
 
 def _spans(draft: Draft, accepted: Tree | None) -> list[View]:

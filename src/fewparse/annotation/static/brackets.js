@@ -29,10 +29,10 @@ export function drawSentence(container, sentence, isFresh) {
   container.scrollTop = top;
 }
 
-function drawWord({ words, tags, lemmas }, word) {
+function drawWord({ spelled, tags, lemmas }, word) {
   const tag = tags && element("small", {}, tags[word]);
   const lemma = lemmas && element("small", { className: "lemma", dir: "auto" }, lemmas[word] || "\u00a0");
-  return element("div", { className: "word", dataset: { word } }, element("bdi", {}, words[word]), tag, lemma);
+  return element("div", { className: "word", dataset: { word } }, element("bdi", {}, spelled[word]), tag, lemma);
 }
 
 function drawInsert(sentence, insert) {

@@ -25,7 +25,7 @@ function showLetters() {
 
 /** The keys U I O P lie as the edges move on the screen, whichever way the text runs. */
 function edge(key, name, side, direction) {
-  const help = `Move the bracket's ${side < 0 ? "left" : "right"} edge to the ${direction < 0 ? "left" : "right"}, or move an empty element`;
+  const help = `Move the bracket's ${side < 0 ? "left" : "right"} edge to the ${direction < 0 ? "left" : "right"} by a phrase`;
   const run = () => edits.moveEdge(side * forwards() < 0 ? "start" : "end", direction * forwards());
   return { keys: [key], name, help, place: "edges", when: hasNode, run };
 }
@@ -87,4 +87,4 @@ export const COMMANDS = [
   { keys: ["?"], name: "Keys", help: "Show this sheet", place: "menu", run: () => consult("help") },
 ];
 
-export const isPossible = (command) => Boolean(command.when?.() ?? true);
+export const isPossible = (command) => !command.when || Boolean(command.when());

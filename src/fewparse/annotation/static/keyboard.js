@@ -14,10 +14,9 @@ const MODIFIERS = ["Shift", "Control", "Alt", "AltGraph", "Meta", "CapsLock"];
 function keyName(event) {
   const [, letter, digit] = event.code.match(/^(?:Key(.)|Digit(.))$/) ?? [];
   // Under a layout without Latin letters, or an input method, a key is known by its place.
-  const isLatin = /^[a-z]$/i.test(event.key);
-  const isForeign = !isLatin && /^(?:[\p{L}\p{M}]+)$/u.test(event.key) && !/^[A-Z][a-z]/.test(event.key.replace("Process", ""));
-  const isDigit = digit && !"/?".includes(event.key);
-  const name = isLatin ? event.key.toUpperCase() : isDigit ? digit : (isForeign && letter) || event.key;
+  const keepsName = /^[a-z]$/i.test(event.key) || (["/", "?"].includes(event.key) && !state.lettering);
+  const isDigit = digit && !keepsName;
+  const name = keepsName ? event.key.toUpperCase() : (letter ?? digit ?? event.key);
   // Some layouts need Shift for the digits themselves, and most for marks.
   const hasShift = event.shiftKey && (isDigit ? event.key !== digit : /^[A-Z]/.test(name));
   return `${event.ctrlKey || event.metaKey ? "Control+" : ""}${hasShift ? "Shift+" : ""}${name}`;
