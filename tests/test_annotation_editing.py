@@ -245,6 +245,28 @@ def test_the_users_layers_outlast_the_parser(tmp_path, completer):
     assert tree.empties == [(2, "NP", "*", (0, 2))]
 
 
+def test_a_proposal_keeps_its_layers_until_the_user_takes_the_empty_elements_over(tmp_path, write):
+    class Oracle:
+        most_tokens = 99
+
+        def score(self, sentences):
+            return sentences
+
+        def decode(self, scored, given):
+            return [TALE if given[0].words == TALE.words else given[0]]
+
+    desk = start(tmp_path, [TALE.words], list(parse_trees(HISTORICAL))[1:], Completer(Oracle()))
+
+    def layers(view):
+        return [s["label"] for s in view["spans"][1:4]], [i["text"] for i in view["inserts"]]
+
+    view = desk.open(1)
+    assert layers(view) == (["NP-SBJ", "NP-OB1", "CP-REL"], ["(WNP-1 0)", "(NP-SBJ *T*-1)"])
+    view = act(desk, act(desk, view, "label", index=1, text="NP"), "remove", insert=0)
+    view = act(desk, view, "label", index=2, text="NP-OB2-5")
+    assert layers(view) == (["NP", "NP-OB2-5", "CP-REL"], ["(NP-SBJ *T*-1)"])
+
+
 def test_a_stale_tab_cannot_overwrite(tmp_path):
     desk, other = start(tmp_path), start(tmp_path)
     view = desk.next()

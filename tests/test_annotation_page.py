@@ -1,6 +1,7 @@
 """The page in real browsers, against a real server."""
 
 import hashlib
+import json
 import os
 import subprocess
 import threading
@@ -287,14 +288,15 @@ def hub(tiny_encoder, tmp_path):
             file = tiny_encoder / self.path.rpartition("/")[2]
             found = file.is_file() and not server.down
             content = file.read_bytes() if found else b""
-            # Clients write a download to its file in large pieces.
+            if self.path.startswith("/api/") and not server.down:
+                files = [{"rfilename": file.name} for file in tiny_encoder.iterdir()]
+                found, content = True, json.dumps({"id": "stand/in", "siblings": files}).encode()
+            # Small downloads are not reported.
             content += bytes(40_000_000 if found and file.suffix == ".safetensors" else 0)
-            self.send_response(200 if found else 403 if server.down else 404)
+            self.send_response(503 if server.down else 200 if found else 404)
             self.send_header("X-Repo-Commit", "0" * 40)
             self.send_header("ETag", hashlib.sha256(content).hexdigest())
             self.send_header("Content-Length", len(content))
-            if not (found or server.down):
-                self.send_header("X-Error-Code", "EntryNotFound")
             self.end_headers()
             return content
 
@@ -325,7 +327,7 @@ def hub(tiny_encoder, tmp_path):
 def test_a_slow_download_is_shown_and_cancelled_and_a_failed_one_explained(server, open_page, hub):
     server.start("--trees", tiny.SAMPLE / "test.trees", "--encoder", "stand/in", env=hub.env)
     page = open_page()
-    page.expect("#model", "MB so far", 120)
+    page.expect("#model", "Downloading stand/in, in MB (", 120)
     page.click("#menu button", "Cancel training")
     page.expect("#model", "Training was cancelled.")
     hub.down = True

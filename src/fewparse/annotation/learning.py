@@ -6,10 +6,8 @@ import json
 import os
 import random
 import sys
-import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -90,58 +88,37 @@ def _compare(
 
 
 class _Reports(Progress):
-    """A download has no progress of its own to report, so its growing files are watched."""
-
     def __init__(self) -> None:
-        self._stage, self._done, self._started = "Starting", 0, time.time()
+        self._stage, self._done, self._reported = "", 0, 0.0
         self._total: int | None = None
-        threading.Thread(target=self._keep_reporting, daemon=True).start()
 
     def start(self, stage: str, total: int | None) -> None:
         self._stage, self._done, self._total = stage, 0, total
+        self._report()
 
     def advance(self, steps: int = 1) -> None:
         self._done += steps
+        if time.monotonic() - self._reported >= _SECONDS_BETWEEN_REPORTS:
+            self._report()
 
-    def _keep_reporting(self) -> None:
-        while True:
-            size = 0 if self._total else self._downloaded()
-            stage = f"Downloading the encoder, {size / 1e6:,.0f} MB so far" if size else self._stage
-            _report(stage=stage, done=self._done, total=self._total)
-            time.sleep(_SECONDS_BETWEEN_REPORTS)
-
-    def _downloaded(self) -> int:
-        from huggingface_hub.constants import HF_HUB_CACHE
-
-        with suppress(OSError):
-            files = (
-                file.stat() for file in Path(HF_HUB_CACHE).glob("models--*/blobs/*.incomplete")
-            )
-            return sum(file.st_size for file in files if file.st_mtime >= self._started)
-        return 0
-
-
-_printing = threading.Lock()
+    def _report(self) -> None:
+        self._reported = time.monotonic()
+        _report(stage=self._stage, done=self._done, total=self._total)
 
 
 def _report(**fields: object) -> None:
-    with _printing:
-        print(json.dumps(fields), flush=True)
+    print(json.dumps(fields), flush=True)
 
 
 def _main() -> None:
     listen_to_parent(lambda message: None)
     if hasattr(os, "nice"):
         os.nice(_LOW_PRIORITY)
-    status = 0
     try:
         retrain(Project(sys.argv[1]), _Reports(), lambda: _report(saved=True))
     except Exception as error:
         _report(error=explain(error))
-        status = 1
-    # The reporting thread must not be in the middle of a line when the process ends.
-    _printing.acquire()
-    sys.exit(status)
+        sys.exit(1)
 
 
 if __name__ == "__main__":

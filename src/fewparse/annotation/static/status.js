@@ -14,7 +14,7 @@ function describeParser(status) {
   const parser = status.has_model ? (status.trained_on ? `Parser from ${counted(status.trained_on, "tree")}.` : "Your starting parser.") : "";
   if (status.training) {
     const { stage, done, total } = status.training;
-    return `${parser} Training: ${stage}${total ? `, ${Math.floor((100 * done) / total)}%` : ""}…`;
+    return `${parser} Training: ${stage}${total ? ` (${figure(done)} of ${figure(total)})` : ""}…`;
   }
   if (status.problem) return `${parser} ${status.problem}`;
   if (parser) return parser;
