@@ -43,15 +43,20 @@ function drawInsert(sentence, insert) {
   return made;
 }
 
-/** Fill each line, but go back a little for a break that cuts fewer brackets. */
+/** Fill each line, but go back a little for a break that cuts fewer brackets and costs no line. */
 function breakLines(widths, room, spans) {
   const cut = (at) => spans.filter(({ from, to }) => from < at && at < to).length;
-  const lines = [];
-  for (let first = 0; first < widths.length; ) {
+  const fullLineEnd = (first) => {
     let last = first + 1;
     for (let used = widths[first]; used + widths[last] <= room; last++) used += widths[last];
-    const earliest = last === widths.length ? last : Math.ceil(first + 0.7 * (last - first));
-    for (let at = last - 1; at >= earliest; at--) if (cut(at) < cut(last)) last = at;
+    return last;
+  };
+  const linesFrom = (first) => (first < widths.length ? 1 + linesFrom(fullLineEnd(first)) : 0);
+  const lines = [];
+  for (let first = 0; first < widths.length; ) {
+    let last = fullLineEnd(first);
+    const [earliest, rest] = [Math.ceil(first + 0.7 * (last - first)), linesFrom(last)];
+    for (let at = last - 1; at >= earliest && linesFrom(at) === rest; at--) if (cut(at) < cut(last)) last = at;
     lines.push([first, last]);
     first = last;
   }

@@ -70,8 +70,9 @@ view.addEventListener("pointerover", (event) => {
   if (word && event.buttons === 1 && bracket === null && insert === null) choose(select.words(anchor, Number(word)));
 });
 
+// The sentence's own box changes as it is drawn, so the one around it is watched.
 let width = view.offsetWidth;
 new ResizeObserver(() => {
   if (view.offsetWidth !== width && state.sentence) show(state.sentence, state.selection);
   width = view.offsetWidth;
-}).observe(view);
+}).observe(byId("desk"));
