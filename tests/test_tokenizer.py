@@ -43,7 +43,7 @@ def tokens(line, style):
             "I don´t know, he wouldn't've left.The end",
             "I do n´t know , he would n't 've left . The end",
         ),
-        ("It`s Mr.Bell at example.org", "It `s Mr. Bell at example.org"),
+        ("It´s Mr.Bell at example.org", "It ´s Mr. Bell at example.org"),
         ("我们买了 3 本书", "我们 买 了 3 本 书"),
     ],
 )
