@@ -1,8 +1,11 @@
 """What every model must do, and the recipes that are built from them."""
 
+from contextlib import nullcontext
+
 import pytest
 import tiny
 import torch
+import torch.fx.experimental._config as meta_config
 from tiny import TEST, TEXT, TREES, Interrupter, same_weights
 
 import fewparse
@@ -108,6 +111,18 @@ def test_training_in_bfloat16(name, parser, monkeypatch):
         for p in (train(name, precision="bfloat16"), parser)
     )
     assert last == pytest.approx(expected, rel=0.1)
+
+
+def test_an_update_keeps_every_tensor_on_the_models_device(parser, monkeypatch):
+    """Tensors without data refuse to mix with the CPU's, as a GPU's do."""
+    if parser.model.kind == "span":
+        pytest.skip("its loss reads the scores, so it needs data")
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
+    monkeypatch.setattr(torch, "is_autocast_enabled", lambda *_: False)
+    model = type(parser.model).restore(parser.model.describe().model_dump(), torch.float32)
+    with meta_config.patch(meta_nonzero_assume_all_nonzero=True):
+        model.to("meta").train().loss([Tree(tuple(LINES[0].split()))] * 2).backward()
+    assert {p.grad.device.type for p in model.parameters() if p.grad is not None} == {"meta"}
 
 
 @tiny.needs_cuda

@@ -87,6 +87,11 @@ def test_a_bad_line_costs_only_itself(run, model, write, tmp_path, line):
     assert [error.line for error in errors] == [2]
 
 
+def test_exported_sentences_are_numbered(run, model, write):
+    output = run("parse", model, write("a", "Go\nStay"), "--to", "export", "--window", 1).stdout
+    assert [line.split()[1] for line in output.splitlines() if "#BOS" in line] == ["1", "2"]
+
+
 def test_tokens_must_be_tokens(parser):
     with pytest.raises(FewparseError, match="without spaces"):
         parser.parse(["New York"])

@@ -81,7 +81,7 @@ def _row(tree: Tree) -> str:
     return json.dumps(to_row(tree), ensure_ascii=False)
 
 
-def _export(tree: Tree, number: int = 1) -> str:
+def numbered_export(tree: Tree, number: int = 1) -> str:
     tree = clean(tree)
     if tree.markup and tree.markup.text and style_of(tree).notation.name == "export":
         return tree.markup.text
@@ -99,7 +99,7 @@ FORMATS: dict[str, Callable[[Tree], str]] = {
     "square-no-tags": partial(_labeled, brackets=SQUARE, tags="never", wrap=False),
     "square-unlabeled": partial(_unlabeled, brackets=SQUARE),
     "jsonl": _row,
-    "export": _export,
+    "export": numbered_export,
     "text": lambda tree: " ".join(tree.words),
     "latex": _latex,
 }
@@ -157,7 +157,7 @@ def write_into(file: TextIO, trees: Iterable[Tree], to: str) -> None:
     """`write_trees`, for a file that is open."""
     write, sameness = formatter(to), OneStyle()
     for number, tree in enumerate(map(as_tree, trees), 1):
-        text = _export(tree, number) if to == "export" else write(tree)
+        text = numbered_export(tree, number) if to == "export" else write(tree)
         if to == WHOLE and tree.words:
             markup = tree.markup or Markup()
             sameness.check(tree, text, number)

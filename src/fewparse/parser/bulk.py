@@ -59,7 +59,8 @@ def parse_into(
             errors = [passage.error for passage, _ in group if passage.problem]
             for error in errors:
                 progress.note(f"error: {error}")
-            out.write("".join(write(*pair) for pair in group), len(group), len(errors))
+            lines = (write(*pair, number) for number, pair in enumerate(group, out.done + 1))
+            out.write("".join(lines), len(group), len(errors))
     if out.failed:
         raise FewparseError(
             f"{out.failed:,} of {out.done:,} sentences could not be parsed. The others are written"

@@ -12,14 +12,14 @@ from fewparse._support.files import PathLike, open_output
 from fewparse._support.progress import Progress
 from fewparse.formats.jsonl import to_row
 from fewparse.formats.whole import whole_text
-from fewparse.formats.writing import WHOLE, formatter
+from fewparse.formats.writing import WHOLE, formatter, numbered_export
 from fewparse.text.phrases import phrases_of
 from fewparse.text.sentences import Passage
 from fewparse.trees.markup import NOTATIONS
 from fewparse.trees.tree import Tree
 
-Writer = Callable[[Passage, Tree], str]
-"""Gives whole lines."""
+Writer = Callable[[Passage, Tree, int], str]
+"""Gives whole lines for a sentence, its tree, and its number in the output."""
 
 _BLANK_LINE = re.compile(r"(?m)^[ \t]*\n")
 _write_whole = formatter(WHOLE)
@@ -28,7 +28,7 @@ _write_whole = formatter(WHOLE)
 def writer(to: str, labels: Collection[str] = ()) -> Writer:
     """A sentence with a problem gets a blank line, or a row with an `error`, but has no phrases."""
     if to == "phrases":
-        return lambda passage, tree: "".join(
+        return lambda passage, tree, _: "".join(
             _json_line(phrase._asdict()) for phrase in phrases_of(passage, tree, labels)
         )
     if labels:
@@ -37,8 +37,10 @@ def writer(to: str, labels: Collection[str] = ()) -> Writer:
         return _row
     if to == WHOLE:
         return _whole
+    if to == "export":
+        return lambda _, tree, number: (numbered_export(tree, number) if tree.words else "") + "\n"
     write = formatter(to)
-    return lambda passage, tree: write(tree) + "\n"
+    return lambda passage, tree, _: write(tree) + "\n"
 
 
 def write_sentences(passages: Iterable[Passage], path: PathLike | None, progress: Progress) -> None:
@@ -59,7 +61,7 @@ def write_sentences(passages: Iterable[Passage], path: PathLike | None, progress
         )
 
 
-def _whole(passage: Passage, tree: Tree) -> str:
+def _whole(passage: Passage, tree: Tree, _: int) -> str:
     """The notes and comments between the trees of a file keep their places, on lines of their own."""
     given = passage.sentence.markup if isinstance(passage.sentence, Tree) else None
     line = whole_text(tree) if tree.markup and not tree.words else _write_whole(tree)
@@ -69,7 +71,7 @@ def _whole(passage: Passage, tree: Tree) -> str:
     return f"{before}{line}\n{after}"
 
 
-def _row(passage: Passage, tree: Tree) -> str:
+def _row(passage: Passage, tree: Tree, _: int) -> str:
     row = to_row(tree)
     if passage.id is not None or passage.start is not None:
         row["id"] = passage.name
