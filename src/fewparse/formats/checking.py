@@ -139,11 +139,10 @@ def check(
         report, punctuation = Report(source_name(path)), PunctuationFinder()
         reports.append(report)
         tags: set[str] = set()
-        for block, _ in punctuation.along(_until_error(reader, path, report), lambda x: x.tree):
-            for item in block:
-                report.add(item.tree)
-                finder.add(item, report)
-                tags.update(item.tree.tags or ())
+        for item in punctuation.along(_until_error(reader, path, report), lambda x: x.tree):
+            report.add(item.tree)
+            finder.add(item, report)
+            tags.update(item.tree.tags or ())
         report.punctuation = sorted(tags & (PUNCTUATION_TAGS | punctuation.tags))
     finder.report_rare_names()
     for report in reports:

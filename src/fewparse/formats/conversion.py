@@ -32,15 +32,14 @@ def convert(
     if punctuation and labels and unaries and binary is None:
         yield from given
         return
-    for block, found in PunctuationFinder().along(given, lambda tree: tree):
-        deleted = PUNCTUATION_TAGS | found
-        for old in block:
-            keep = None if punctuation else content_mask(old, deleted)
-            tree = old if keep is None else keep_words(old, keep)
-            tree = tree if unaries else collapse_unaries(tree)
-            tree = tree if binary is None else binarize(tree, binary)
-            tree = tree if labels else drop_labels(tree)
-            yield carry(old, tree, keep) if layers else tree
+    finder = PunctuationFinder()
+    for old in given if punctuation else finder.along(given, lambda tree: tree):
+        keep = None if punctuation else content_mask(old, PUNCTUATION_TAGS | finder.tags)
+        tree = old if keep is None else keep_words(old, keep)
+        tree = tree if unaries else collapse_unaries(tree)
+        tree = tree if binary is None else binarize(tree, binary)
+        tree = tree if labels else drop_labels(tree)
+        yield carry(old, tree, keep) if layers else tree
 
 
 def augment(

@@ -5,22 +5,26 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from fewparse._support.errors import FewparseError, InputError
+from fewparse._support.memo import Memo
+from fewparse.formats.row_fields import offered_fields, with_edits
 from fewparse.formats.whole import read_whole, whole_text
 from fewparse.trees import dialects
 from fewparse.trees.layers import carry
-from fewparse.trees.markup import NOTATIONS, Markup, Style
+from fewparse.trees.markup import NOTATIONS, Markup, Style, Written
 from fewparse.trees.skeleton import clean
-from fewparse.trees.tree import Tree
+from fewparse.trees.tree import Span, Tree
 
 _FIELDS = ("start", "end", "label")
-_OWN_KEYS = frozenset(
-    ["words", "tags", "spans", "offsets", "partial", "required", "forbidden", "whole"]
-)
-_PLAIN_KEYS = {"words", "tags", "spans", "whole"}
+_PLAIN_KEYS = frozenset(["words", "tags", "spans", "functions", "lemmas", "id", "whole"])
+_OWN_KEYS = _PLAIN_KEYS - {"id"} | {"offsets", "partial", "required", "forbidden"}
+_SKELETON = attrgetter("words", "tags", "spans", "partial")
 _ROWS = Style(notation=NOTATIONS["jsonl"])
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+_SPAN_TEXTS = Memo[Span, str](lambda span: _encode(span._asdict()))
 
 
 def to_row(tree: Tree) -> dict[str, Any]:
@@ -31,29 +35,41 @@ def to_row(tree: Tree) -> dict[str, Any]:
     for span, probability in zip(spans, tree.probabilities or (), strict=False):
         span["probability"] = probability
     tags = tree.tags if tree.words else ()
-    row: dict[str, Any] = {"words": tree.words, "tags": tags, "spans": spans}
+    return {"words": tree.words, "tags": tags, "spans": spans} | _further_fields(tree)
+
+
+def row_text(tree: Tree) -> str:
+    """`to_row` as a line. The same spans recur in many trees, so each is encoded only once."""
+    if tree.probabilities or not tree.markup or not tree.words:
+        return _encode(to_row(tree))
+    spans = ", ".join(map(_SPAN_TEXTS.__getitem__, tree.spans))
+    row = {"words": tree.words, "tags": tree.tags, "spans": ()} | _further_fields(tree)
+    # Inside a string, these quotation marks would have backslashes.
+    return _encode(row).replace('"spans": []', f'"spans": [{spans}]', 1)
+
+
+def _further_fields(tree: Tree) -> dict[str, Any]:
+    row: dict[str, Any] = {}
     if tree.offsets is not None:
         row["offsets"] = tree.offsets
     if tree.partial:
         row["partial"] = True
         row["forbidden"] = [{"start": start, "end": end} for start, end in tree.forbidden]
-    if tree.markup is None or not tree.words:
+    if (markup := tree.markup) is None or not tree.words:
         return row
-    markup = tree.markup
+    row |= markup.fields or {}
+    row |= offered_fields(tree)
     if markup.style == _ROWS:
-        given = json.loads(markup.text) if markup.text else {}
-        row |= {key: value for key, value in given.items() if key not in _OWN_KEYS}
-        if markup.nodes == Markup().nodes:
+        if not isinstance(markup.nodes, Written) and not markup.nodes.inserts:
             return row
         markup = markup._replace(style=Style(), text=None)
         tree = tree.with_markup(markup)
+    after = markup.after and "\n" + markup.after.removesuffix("\n")
     row["whole"] = {
-        "text": f"{markup.before}{whole_text(tree)}",
+        "text": f"{markup.before}{whole_text(tree)}{after}",
         "notation": markup.style.notation.name,
         "dialect": dialects.to_json(markup.style.dialect),
     }
-    if markup.after:
-        row["whole"]["text"] += "\n" + markup.after.removesuffix("\n")
     return row
 
 
@@ -68,12 +84,7 @@ def read_rows(lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:
         if is_blank_or_comment(line):
             continue
         try:
-            text = line.rstrip(", \t")
-            tree = from_row(json.loads(text))
-            if tree.markup is None:
-                tree = clean(tree)
-                tree = tree.with_markup((tree.markup or Markup())._replace(style=_ROWS, text=text))
-            yield number, tree
+            yield number, _from_line(line.rstrip(", \t"))
         except FewparseError as error:
             raise InputError(source, number, str(error)) from None
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
@@ -81,22 +92,37 @@ def read_rows(lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:
             raise InputError(source, number, f"expected a JSON row such as {example}") from None
 
 
+def _from_line(text: str) -> Tree:
+    """A row without `whole` has no dialect but JSON Lines, and is written again as it is."""
+    row = json.loads(text)
+    if "\\ud" in text or "\\uD" in text:
+        _encode(row).encode()  # Escapes can spell lone surrogates.
+    tree = from_row(row)
+    own = {key: value for key, value in row.items() if key not in _OWN_KEYS}
+    if not row.get("whole"):
+        tree = clean(tree)
+        markup = (tree.markup or Markup())._replace(style=_ROWS, text=text, fields=own)
+        return tree.with_markup(markup)
+    if tree.markup and (own.keys() - {"id"} or (own and tree.id is None)):
+        return tree.with_markup(tree.markup._replace(fields=own))
+    return tree
+
+
 def from_row(row: dict[str, Any]) -> Tree:
-    """The checked tree of a JSON object. If its spans were edited, they win over `whole`."""
-    if "whole" not in row:
-        return _skeleton(row)
+    """The checked tree of a JSON object. Fields that were edited win over `whole`."""
+    if not row.get("whole"):
+        tree = _skeleton(row)
+        is_plain = not (row.get("functions") or row.get("lemmas"))
+        return tree if is_plain else with_edits(clean(tree), row, {})
     text, notation, dialect = (row["whole"][key] for key in ("text", "notation", "dialect"))
-    text.encode()  # Escapes can spell lone surrogates.
-    whole = read_whole(text, Style(dialects.from_json(dialect), NOTATIONS[notation]))
-    if row.keys() == _PLAIN_KEYS and _says_the_same(row, whole):
-        return whole
-    tree = _skeleton(row)
-    if (tree.words, tree.tags, tree.spans, tree.partial) == (
-        whole.words,
-        whole.tags,
-        whole.spans,
-        whole.partial,
-    ):
+    tree = whole = read_whole(text, Style(dialects.from_json(dialect), NOTATIONS[notation]))
+    if not (row.keys() <= _PLAIN_KEYS and _says_the_same(row, whole)):
+        tree = _in_place_of(whole, _skeleton(row))
+    return with_edits(tree, row, offered_fields(whole))
+
+
+def _in_place_of(whole: Tree, tree: Tree) -> Tree:
+    if _SKELETON(tree) == _SKELETON(whole):
         return tree.with_markup(whole.markup)
     if len(tree) != len(whole):
         raise FewparseError(
@@ -110,7 +136,7 @@ def _says_the_same(row: dict[str, Any], tree: Tree) -> bool:
     """Then the row needs no checking of its own."""
     return (
         row["words"] == list(tree.words)
-        and row["tags"] == (tree.tags and list(tree.tags))
+        and row.get("tags") == (tree.tags and list(tree.tags))
         and row["spans"] == [{"start": s, "end": e, "label": name} for s, e, name in tree.spans]
         and not tree.partial
     )
@@ -127,7 +153,7 @@ def _skeleton(row: dict[str, Any]) -> Tree:
         [dict(zip(_FIELDS, span, strict=False)) if type(span) is list else span for span in items]
         for items in (spans, forbidden)
     )
-    json.dumps(row, ensure_ascii=False).encode()  # Escapes can spell lone surrogates.
+    "".join([*words, *(tags or ())]).encode()  # JSON can spell lone surrogates.
     known = [span["probability"] for span in spans if span.get("probability") is not None]
     brackets = [
         (_whole(span["start"]), _whole(span["end"]), (span.get("label") or "").strip())

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from fewparse._support.errors import FewparseError
 from fewparse.formats import export
 from fewparse.formats.brackets import writer
@@ -27,11 +25,6 @@ def whole_text(tree: Tree) -> str:
     return writer.whole(written_of(tree), markup.style.notation, indented=markup.indented)
 
 
-@lru_cache(maxsize=8)
-def _reader(style: Style) -> BracketReader:
-    return BracketReader(style, _SOURCE)
-
-
 def read_whole(text: str, style: Style) -> Tree:
     """The inverse of `whole_text`."""
     lines = text.split("\n")
@@ -39,7 +32,8 @@ def read_whole(text: str, style: Style) -> Tree:
         trees = list(export.read_export(lines, _SOURCE))
     else:
         records = split_records(lines, _SOURCE, backslash_escapes=style.dialect.backslash_escapes)
-        trees = list(keeping_the_rest(((record, _reader(style)) for record in records), _SOURCE))
+        reader = BracketReader(style, _SOURCE)
+        trees = list(keeping_the_rest(((record, reader) for record in records), _SOURCE))
     if len(trees) != 1:
         raise FewparseError(f"expected one tree in {_SOURCE}, found {len(trees)}")
     return trees[0][1]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TextIO
@@ -12,7 +11,7 @@ from fewparse._support.files import PathLike, open_output, visible
 from fewparse._support.tables import LATEX_ESCAPES
 from fewparse.formats.brackets.writer import indent_by_depth, join
 from fewparse.formats.export import write_export
-from fewparse.formats.jsonl import to_row
+from fewparse.formats.jsonl import row_text
 from fewparse.formats.nltk_trees import as_tree
 from fewparse.formats.whole import OneStyle, whole_text
 from fewparse.trees.layers import style_of, written_of
@@ -44,7 +43,8 @@ def _labeled(tree: Tree, *, brackets: str, tags: str, wrap: bool, indent: bool =
         indent_by_depth(tree.spans, openers, leaves)
     body = join(tree.spans, openers, leaves, closing)
     if wrap or tree.partial or not tree.has_root:
-        return f"{opening}{PARTIAL if tree.partial else 'TOP'}{'' if body[0] == chr(10) else ' '}{body}{closing}"
+        space = "" if body[0] == "\n" else " "
+        return f"{opening}{PARTIAL if tree.partial else 'TOP'}{space}{body}{closing}"
     return body
 
 
@@ -73,12 +73,8 @@ def _whole(tree: Tree) -> str:
     if tree.markup is None:
         return FORMATS["ptb"](tree)
     if tree.markup.style.notation.name == "jsonl":
-        return tree.markup.text or _row(tree)
+        return tree.markup.text or row_text(tree)
     return whole_text(tree)
-
-
-def _row(tree: Tree) -> str:
-    return json.dumps(to_row(tree), ensure_ascii=False)
 
 
 def numbered_export(tree: Tree, number: int = 1) -> str:
@@ -98,7 +94,7 @@ FORMATS: dict[str, Callable[[Tree], str]] = {
     "square": partial(_labeled, brackets=SQUARE, tags="if any", wrap=False),
     "square-no-tags": partial(_labeled, brackets=SQUARE, tags="never", wrap=False),
     "square-unlabeled": partial(_unlabeled, brackets=SQUARE),
-    "jsonl": _row,
+    "jsonl": row_text,
     "export": numbered_export,
     "text": lambda tree: " ".join(tree.words),
     "latex": _latex,

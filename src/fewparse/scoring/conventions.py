@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import repeat
 from typing import Literal, TypeVar
 
 from fewparse._support.errors import check_choice
@@ -106,5 +105,8 @@ def fitted(
     convention: Convention, items: Iterable[Item], gold_of: Callable[[Item], Tree]
 ) -> Iterator[tuple[Item, Convention]]:
     """Each item of a stream, and the convention with the punctuation tags of its gold trees."""
-    for block, found in PunctuationFinder().along(items, gold_of):
-        yield from zip(block, repeat(convention.deleting(found)))
+    finder, known, current = PunctuationFinder(), frozenset[str](), convention
+    for item in finder.along(items, gold_of):
+        if finder.tags is not known:
+            known, current = finder.tags, convention.deleting(finder.tags)
+        yield item, current

@@ -7,10 +7,10 @@ from itertools import accumulate
 from operator import itemgetter
 
 from fewparse.scoring.conventions import find_convention, fitted
-from fewparse.scoring.layers import scored_empties
+from fewparse.scoring.layers import items_of
 from fewparse.scoring.matching import equivalents, match
 from fewparse.trees.drawing.figure import Figure, Mark
-from fewparse.trees.empties import Empty
+from fewparse.trees.empties import EmptyFields
 from fewparse.trees.tree import Span, Tree
 
 _Tagged = tuple[int, int, frozenset[str]]
@@ -54,7 +54,7 @@ def worst_first(
             gold_marks = _with_functions(gold_marks, right, given)
             marks = _with_functions(marks, given, right)
         sought, found = (
-            scored_empties(tree, position) if empties else [] for tree in (gold, predicted)
+            items_of(tree, position)[1] if empties else [] for tree in (gold, predicted)
         )
         figures = (
             Figure(gold, f"Sentence {number}, gold", gold_marks, _unlike(sought, found, "missed")),
@@ -89,7 +89,9 @@ def _with_functions(
     )
 
 
-def _unlike(empties: list[Empty], others: list[Empty], absent: Mark) -> tuple[Mark, ...]:
+def _unlike(
+    empties: list[EmptyFields], others: list[EmptyFields], absent: Mark
+) -> tuple[Mark, ...]:
     unlinked = {other[:3] for other in others}
     return tuple(
         "" if empty in others else "mislabeled" if empty[:3] in unlinked else absent

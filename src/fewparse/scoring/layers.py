@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
 from typing import Any
 
-from fewparse.trees.empties import Empty, empties_of
-from fewparse.trees.layers import labels_of
+from fewparse.trees.empties import EmptyFields, find_empties
+from fewparse.trees.layers import continuous
+from fewparse.trees.markup import Bracket
+from fewparse.trees.skeleton import words_before
 from fewparse.trees.tree import Tree
 
 LAYERS = ("functions", "empties", "antecedents")
@@ -35,77 +36,77 @@ class LayerScore:
         return cls(precision, recall, f1, matched, gold, predicted, by_kind)
 
 
-def scored_empties(tree: Tree, position: Sequence[int]) -> list[Empty]:
-    """A tree's empty elements, with antecedents over the scored words, like brackets."""
-    return [
-        Empty(*empty[:3], (position[span[0]], position[span[1]]))
-        if (span := empty.antecedent)
-        else empty
-        for empty in empties_of(tree)
-    ]
-
-
 class LayerTally:
     """Counts matched, gold and predicted items of each layer, by function tag or kind."""
 
     def __init__(self) -> None:
         self._counts = {name: defaultdict[str, list[int]](lambda: [0, 0, 0]) for name in LAYERS}
-        self._in_gold: set[str] = set()
+        self._has_functions = False
 
-    def add(self, gold: Tree, predicted: Tree, keep: Sequence[bool]) -> None:
-        """Count one sentence, whose scored words `keep` marks."""
-        if gold.markup is None and predicted.markup is None:
-            return
-        position = list(accumulate(keep, initial=0))
-        sought, found = _functions(gold, position), _functions(predicted, position)
-        if sought:
-            self._in_gold.add("functions")
-        self._count("functions", _on(predicted, sought, position), _on(gold, found, position))
-        right, given = scored_empties(gold, position), scored_empties(predicted, position)
+    def add(
+        self,
+        trees: tuple[Tree, Tree],
+        brackets: tuple[list[Bracket], list[Bracket]],
+        position: Sequence[int],
+    ) -> None:
+        """Count a gold and a predicted tree, whose scored `brackets` are renumbered by `position`."""
+        sought, right = items_of(trees[0], position)
+        found, given = items_of(trees[1], position)
+        if sought or found:
+            self._has_functions |= bool(sought)
+            if sought != found:
+                gold, predicted = map(set, brackets)
+                sought = [item for item in sought if item[0] in predicted]
+                found = [item for item in found if item[0] in gold]
+            self._count("functions", sought, found, kind=1)
         if right or given:
-            self._count("empties", [e[:3] for e in right], [e[:3] for e in given])
-            self._count("antecedents", *([e for e in side if e[3]] for side in (right, given)))
+            self._count("empties", [e[:3] for e in right], [e[:3] for e in given], kind=2)
+            self._count("antecedents", [e for e in right if e[3]], [e for e in given if e[3]], 2)
 
-    def _count(self, layer: str, gold: list[Any], predicted: list[Any]) -> None:
-        """The third field of an item is its function tag or kind."""
+    def _count(self, layer: str, gold: list[Any], predicted: list[Any], kind: int) -> None:
+        """`kind` is the field by which items are listed."""
         counts = self._counts[layer]
         for item in predicted:
-            counts[item[2]][2] += 1
+            counts[item[kind]][2] += 1
         for item in gold:
-            counts[item[2]][1] += 1
+            row = counts[item[kind]]
+            row[1] += 1
             if item in predicted:
                 predicted.remove(item)
-                counts[item[2]][0] += 1
+                row[0] += 1
 
     def scores(self) -> dict[str, LayerScore]:
         """For the layers that the gold trees have."""
         scores = {}
         for layer, counts in self._counts.items():
             totals = [sum(row[column] for row in counts.values()) for column in range(3)]
-            if totals[1] or layer in self._in_gold:
+            if totals[1] or (layer == "functions" and self._has_functions):
                 kinds = sorted(counts, key=lambda kind: (-counts[kind][1], kind))
-                scores[layer] = LayerScore.of(
-                    totals, {k: LayerScore.of(counts[k], {}) for k in kinds}
-                )
+                by_kind = {kind: LayerScore.of(counts[kind], {}) for kind in kinds}
+                scores[layer] = LayerScore.of(totals, by_kind)
         return scores
 
 
-_Function = tuple[tuple[int, int], str, str]
+def items_of(
+    tree: Tree, position: Sequence[int]
+) -> tuple[list[tuple[Bracket, str]], list[EmptyFields]]:
+    """A tree's function tags, each after its bracket, and its empty elements.
 
-
-def _functions(tree: Tree, position: Sequence[int]) -> list[_Function]:
+    Brackets and antecedents are over the scored words, which `position` counts.
+    """
     if tree.markup is None:
-        return []
-    return [
-        ((position[start], position[end]), category, tag)
-        for (start, end, category), label in zip(tree.spans, labels_of(tree), strict=True)
-        for tag in label.functions
+        return [], []
+    written, dialect = continuous(tree), tree.markup.style.dialect
+    edges, empties = position, []
+    if len(written.leaves) > len(tree.words):
+        before = words_before(written)
+        edges = [position[count] for count in before]
+        empties = find_empties(written, dialect, before, edges)
+    functions = [
+        ((edges[start], edges[end], parts.category), tag)
+        for start, end, label in written.brackets
+        if not label.isalpha() and edges[start] < edges[end]
+        for parts in [dialect.label(label)]
+        for tag in parts.functions
     ]
-
-
-def _on(tree: Tree, items: list[_Function], position: Sequence[int]) -> list[_Function]:
-    """The items whose bracket `tree` has too."""
-    if not items:
-        return items
-    brackets = {((position[start], position[end]), category) for start, end, category in tree.spans}
-    return [item for item in items if item[:2] in brackets and item[0][0] < item[0][1]]
+    return functions, empties

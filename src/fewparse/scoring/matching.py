@@ -27,6 +27,8 @@ def match(
 
     As in evalb, brackets match one to one, and each gold bracket takes the first that fits.
     """
+    if gold == predicted:
+        return len(gold), [True] * len(gold)
     unused: dict[tuple[int, int], list[str]] = {}
     for start, end, label in predicted:
         unused.setdefault((start, end), []).append(label)

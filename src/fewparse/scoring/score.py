@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from operator import itemgetter
 from typing import Any
 
@@ -23,7 +23,7 @@ from fewparse.scoring.labels import LabelScore, LabelTally
 from fewparse.scoring.layers import LayerScore, LayerTally
 from fewparse.scoring.matching import equivalents, match
 from fewparse.scoring.statistics import Counts, Difference, Measure
-from fewparse.trees.transforms import spans_over_kept
+from fewparse.trees.transforms import moved
 from fewparse.trees.tree import Bracket, Tree
 
 _COUNTING_VERSION = 1
@@ -147,11 +147,13 @@ def score_pairs(
     for (gold_tree, predicted_tree), rules in fitted(named, pairs, itemgetter(0)):
         seen, failed = True, failed + (not predicted_tree.words)
         keep = rules.kept_words(gold_tree)
-        length = sum(keep)
-        if length < rules.fewest_words:
+        position = list(accumulate(keep, initial=0))
+        if (length := position[-1]) < rules.fewest_words:
             continue
-        gold = rules.counted_brackets(spans_over_kept(gold_tree.spans, keep), length)
-        predicted = rules.counted_brackets(spans_over_kept(predicted_tree.spans, keep), length)
+        brackets = moved(gold_tree.spans, position), moved(predicted_tree.spans, position)
+        layers.add((gold_tree, predicted_tree), brackets, position)
+        gold = rules.counted_brackets(brackets[0], length)
+        predicted = rules.counted_brackets(brackets[1], length)
         if rules.duplicates == "counted":
             unlabeled, found = match(gold, predicted, equal)
             sizes = len(gold), len(predicted)
@@ -166,7 +168,6 @@ def score_pairs(
             gold, predicted = list(dict.fromkeys(gold)), list(dict.fromkeys(predicted))
             _, found = match(gold, predicted, equal)
         tally.add(gold, predicted, found)
-        layers.add(gold_tree, predicted_tree, keep)
     if not seen:
         raise FewparseError("there are no gold trees to score against")
     table = np.array(rows, np.int64).reshape(-1, 7)

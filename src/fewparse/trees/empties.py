@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from fewparse._support.memo import Memo
 from fewparse.trees.dialects.dialect import INDEX, Dialect, Leaf
-from fewparse.trees.layers import layers_of, style_of
-from fewparse.trees.markup import Layers, Written
+from fewparse.trees.layers import continuous, dressed, layers_of, style_of
+from fewparse.trees.markup import Bracket, Layers, Written
+from fewparse.trees.skeleton import words_before
 from fewparse.trees.symbols import EMPTY_ELEMENT
 from fewparse.trees.tree import Tree
 
@@ -23,6 +25,10 @@ class Empty(NamedTuple):
     """Its text without the index, here `*T*`."""
     antecedent: tuple[int, int] | None = None
     """The start and end of the phrase with its index. They are equal if that is empty too."""
+
+
+EmptyFields = tuple[int, str, str, tuple[int, int] | None]
+"""An `Empty` as a plain tuple, which is several times cheaper to make."""
 
 
 class Filler(NamedTuple):
@@ -44,7 +50,15 @@ class Link(NamedTuple):
 
 
 def kind_of(leaf: Leaf) -> str:
-    return INDEX.sub("", leaf.word) if leaf.word[-1:].isdigit() else leaf.word
+    return _KIND_AND_INDEX[leaf.word][0]
+
+
+def _kind_and_index(text: str) -> tuple[str, int | None]:
+    indices = {mark: int(number) for mark, number in INDEX.findall(text)}
+    return INDEX.sub("", text), indices.get("-")
+
+
+_KIND_AND_INDEX = Memo(_kind_and_index)
 
 
 def top_label(subtree: Written) -> str:
@@ -53,48 +67,87 @@ def top_label(subtree: Written) -> str:
 
 def links_of(tree: Tree, layers: Layers | None = None) -> list[Link]:
     """One for each empty element. Pass the tree's `layers` if you have them."""
-    layers, dialect = layers or layers_of(tree), style_of(tree).dialect
-    links, bearers = [], None
+    layers, dialect, links = layers or layers_of(tree), style_of(tree).dialect, []
     for number, (_, _, subtree) in enumerate(layers.inserts):
         for place, leaf in enumerate(subtree.leaves):
-            if leaf.kind != "empty":
-                continue
-            kind, filler = kind_of(leaf), None
-            if own := kind != leaf.word:
-                index = dialect.label(f"X{leaf.word.removeprefix(kind)}").coindex
-            else:
-                # A null word is a filler and no trace, so the index over it is not its own.
-                index = None if "0" in kind else dialect.label(top_label(subtree)).coindex
-            if index is not None:
-                bearers = _bearers(layers, dialect) if bearers is None else bearers
-                filler = next((node for node in bearers[index] if node != (True, number)), None)
-            links.append(Link(number, place, kind, filler, own))
+            if leaf.kind == "empty":
+                kind, index = _meaning(leaf, top_label(subtree), dialect)
+                filler = None if index is None else _filler(index, layers, dialect, number)
+                links.append(Link(number, place, kind, filler, kind != leaf.word))
     return links
 
 
-def _bearers(layers: Layers, dialect: Dialect) -> dict[int | None, list[Filler]]:
-    """The nodes with each index. Where traces have it too, phrases come first, and then null words."""
-    bearers = defaultdict(list)
+def _meaning(leaf: Leaf, top: str, dialect: Dialect) -> tuple[str, int | None]:
+    """An empty element's kind and index, which may stand on its text or on the `top` label."""
+    kind, index = _KIND_AND_INDEX[leaf.word]
+    # A null word is a filler and no trace, so the index over it is not its own.
+    return kind, index if kind != leaf.word or "0" in kind else dialect.label(top).coindex
+
+
+def _filler(index: int, layers: Layers, dialect: Dialect, trace: int) -> Filler | None:
+    """The node with an index. Where traces have it too, phrases come first, and then null words."""
     for number, label in enumerate(layers.labels or ()):
-        if not label.isalpha():
-            bearers[dialect.label(label).coindex].append(Filler(False, number))
-    subtrees = enumerate(insert.subtree for insert in layers.inserts)
-    for number, subtree in sorted(subtrees, key=lambda item: "0" not in kind_of(item[1].leaves[0])):
-        for label in [*(label for _, _, label in subtree.brackets), subtree.leaves[0].tag]:
-            bearers[dialect.label(label).coindex].append(Filler(True, number))
-    return bearers
+        if dialect.label(label).coindex == index:
+            return Filler(False, number)
+    subtrees = ((n, insert.subtree) for n, insert in enumerate(layers.inserts) if n != trace)
+    bearers = [
+        (_is_trace(leaves[0]), number)
+        for number, (leaves, brackets) in subtrees
+        for label in (*(label for _, _, label in brackets), *(leaf.tag for leaf in leaves))
+        if dialect.label(label).coindex == index
+    ]
+    return Filler(True, min(bearers)[1]) if bearers else None
+
+
+def _is_trace(leaf: Leaf) -> bool:
+    return "0" not in kind_of(leaf)
 
 
 def empties_of(tree: Tree, layers: Layers | None = None) -> list[Empty]:
-    layers, dialect = layers or layers_of(tree), style_of(tree).dialect
+    """From left to right. Pass `layers` to read those in place of the tree's own."""
+    written = continuous(dressed(tree, layers, tree.markup) if layers else tree)
+    before = words_before(written)
+    return list(map(Empty._make, find_empties(written, style_of(tree).dialect, before, before)))
+
+
+def find_empties(
+    written: Written, dialect: Dialect, before: Sequence[int], edges: Sequence[int]
+) -> list[EmptyFields]:
+    """The fields of each `Empty`, as `links_of` links them but without taking the tree apart.
+
+    `before` counts the words before each leaf, and `edges` numbers the ends of antecedents.
+    """
+    leaves, brackets = written
+    places = [place for place, leaf in enumerate(leaves) if leaf.kind == "empty"]
+    if not places:
+        return []
+    wordless = [node for node in brackets if before[node[0]] == before[node[1]]]
     found = []
-    for insert, _, kind, filler, _ in links_of(tree, layers):
-        position, _, subtree = layers.inserts[insert]
-        antecedent = None
-        if filler and filler.is_empty:
-            antecedent = (layers.inserts[filler.number].position,) * 2
-        elif filler:
-            antecedent = tree.spans[filler.number][:2]
-        category = dialect.category(top_label(subtree)) or EMPTY_ELEMENT
-        found.append(Empty(position, category, kind, antecedent))
+    for place in places:
+        for top in wordless:
+            if top[0] <= place < top[1]:
+                break
+        else:
+            top = place, place + 1, leaves[place].tag
+        kind, index = _meaning(leaves[place], top[2], dialect)
+        node = None if index is None else _antecedent(index, written, dialect, before, top)
+        category = dialect.category(top[2]) or EMPTY_ELEMENT
+        found.append((before[place], category, kind, node and (edges[node[0]], edges[node[1]])))
     return found
+
+
+def _antecedent(
+    index: int, written: Written, dialect: Dialect, before: Sequence[int], trace: Bracket
+) -> Bracket | None:
+    (leaves, brackets), digits, split = written, str(index), dialect.label
+    nodes = [node for node in brackets if digits in node[2] and split(node[2]).coindex == index]
+    for node in nodes:
+        if before[node[0]] < before[node[1]]:
+            return node
+    nodes += [
+        (place, place + 1, leaf.tag)
+        for place, leaf in enumerate(leaves)
+        if not leaf.is_word and split(leaf.tag).coindex == index
+    ]
+    others = [node for node in nodes if not trace[0] <= node[0] < trace[1]]
+    return min(others, key=lambda node: (_is_trace(leaves[node[0]]), node), default=None)

@@ -2,76 +2,90 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate, compress
+from operator import attrgetter, itemgetter
 
 from fewparse.trees.crossing import uncrossed
 from fewparse.trees.dialects.dialect import Dialect, Label, Leaf
 from fewparse.trees.indices import without_lone_indices
 from fewparse.trees.markup import OUTSIDE, Bracket, Insert, Layers, Markup, Style, Written
-from fewparse.trees.skeleton import roles
+from fewparse.trees.skeleton import roles, words_before
 from fewparse.trees.symbols import MISSING_LABEL, MISSING_TAG, PARTIAL, escape
 from fewparse.trees.tree import Tree, walk
 
 _ID_TAGS = ("ID", "ID-LOCAL")
+_PLAIN = Markup()
+_LEMMA = attrgetter("lemma")
 
 
 def style_of(tree: Tree) -> Style:
-    return (tree.markup or Markup()).style
+    return (tree.markup or _PLAIN).style
 
 
 def dressed(tree: Tree, layers: Layers, like: Markup | None = None) -> Tree:
     """A skeleton with its layers, in the style and among the comments of `like`."""
-    return tree.with_markup((like or Markup())._replace(nodes=layers, text=None))
+    return tree.with_markup((like or _PLAIN)._replace(nodes=layers, text=None))
 
 
 def layers_of(tree: Tree) -> Layers:
     """All that a tree has besides its skeleton. Gaps are not part of it."""
-    style, nodes = (tree.markup or Markup())[:2]
-    if isinstance(nodes, Layers):
-        return nodes
-    leaves, brackets = written = uncrossed(nodes)[0]
-    wrappers, spans = roles(written, style)
-    parents = dict.fromkeys(wrappers, OUTSIDE) | {index: n for n, index in enumerate(spans)}
-    words = [leaf for leaf in leaves if leaf.is_word]
+    markup = tree.markup or _PLAIN
+    if isinstance(markup.nodes, Layers):
+        return markup.nodes
+    leaves, brackets = written = uncrossed(markup.nodes)[0]
+    wrappers, spans = ([brackets[index] for index in part] for part in roles(written, markup.style))
+    names = tuple(["TOP" if label == PARTIAL else label for _, _, label in wrappers])
+    labels = [label for _, _, label in spans]
+    if len(leaves) == len(tree.words):
+        return Layers(names, labels, leaves)
     return Layers(
-        tuple("TOP" if brackets[i][2] == PARTIAL else brackets[i][2] for i in wrappers),
-        [brackets[index][2] for index in spans],
-        words,
-        _inserts(written, parents) if len(words) < len(leaves) else (),
+        names, labels, [leaf for leaf in leaves if leaf.is_word], _inserts(written, spans)
     )
 
 
-def _inserts(written: Written, parents: dict[int, int]) -> list[Insert]:
-    leaves, brackets = written
-    before = list(accumulate((leaf.is_word for leaf in leaves), initial=0))
-    inserts, above, reached = [], [OUTSIDE], 0
-    for position, opened, closed in walk(len(leaves), brackets):
-        for index in opened:
-            above.append(parents.get(index, above[-1]))
-        if position >= reached and not leaves[position].is_word:
-            first = next((i for i in opened if before[brackets[i][1]] == before[position]), None)
-            reached = position + 1 if first is None else brackets[first][1]
-            last = first = opened.stop if first is None else first
-            while last < len(brackets) and brackets[last][0] < reached:
-                last += 1
-            inside = [(s - position, e - position, name) for s, e, name in brackets[first:last]]
-            subtree = Written(leaves[position:reached], inside)
-            inserts.append(Insert(before[position], above[-1], subtree))
-        del above[len(above) - closed :]
+def _inserts(written: Written, spans: list[Bracket]) -> list[Insert]:
+    (leaves, brackets), before = written, words_before(written)
+    wordless = [node for node in reversed(brackets) if before[node[0]] == before[node[1]]]
+    inserts, reached = [], 0
+    for start, leaf in enumerate(leaves):
+        if leaf.is_word or start < reached:
+            continue
+        inside, reached = [], start + 1
+        while wordless and wordless[-1][0] < reached:
+            left, right, label = wordless.pop()
+            inside.append((left - start, right - start, label))
+            reached = max(reached, right)
+        parent = bisect_right(spans, start, key=itemgetter(0)) - 1
+        while parent != OUTSIDE and spans[parent][1] <= start:
+            parent -= 1
+        inserts.append(Insert(before[start], parent, Written(leaves[start:reached], inside)))
     return inserts
 
 
 def labels_of(tree: Tree) -> list[Label]:
     """The parts of each span's label."""
-    labels = layers_of(tree).labels or [span.label for span in tree.spans]
-    return list(map(style_of(tree).dialect.label, labels))
+    markup = tree.markup or _PLAIN
+    if isinstance(markup.nodes, Layers):
+        labels = markup.nodes.labels or [span.label for span in tree.spans]
+    else:
+        written = uncrossed(markup.nodes)[0]
+        labels = [written.brackets[index][2] for index in roles(written, markup.style)[1]]
+    return list(map(markup.style.dialect.label, labels))
 
 
 def leaves_of(tree: Tree) -> Sequence[Leaf]:
     """Each word's leaf."""
     return layers_of(tree).leaves or _spelled(tree, style_of(tree))
+
+
+def lemmas_of(tree: Tree) -> tuple[str | None, ...]:
+    leaves = (tree.markup or _PLAIN).nodes.leaves
+    if leaves and any(map(_LEMMA, leaves)):
+        return tuple(map(_LEMMA, leaves_of(tree)))
+    return (None,) * len(tree.words)
 
 
 def _spelled(tree: Tree, style: Style) -> list[Leaf]:
@@ -81,15 +95,20 @@ def _spelled(tree: Tree, style: Style) -> list[Leaf]:
 
 
 def id_of(tree: Tree) -> str | None:
-    nodes = (tree.markup or Markup()).nodes
+    nodes = (tree.markup or _PLAIN).nodes
     parts = [nodes] if isinstance(nodes, Written) else [i.subtree for i in nodes.inserts]
-    notes = (leaf for part in parts for leaf in part.leaves if leaf.kind == "note")
-    return next((leaf.word for leaf in notes if leaf.tag in _ID_TAGS), None)
+    found = [leaf for part in parts for leaf in part.leaves if not leaf.is_word and is_id(leaf)]
+    return found[0].word if found else None
+
+
+def is_id(leaf: Leaf) -> bool:
+    return leaf.kind == "note" and leaf.tag in _ID_TAGS
 
 
 def written_of(tree: Tree) -> Written:
     """The whole tree, as its file has it or would have it."""
-    style, layers = (tree.markup or Markup())[:2]
+    markup = tree.markup or _PLAIN
+    style, layers = markup.style, markup.nodes
     if isinstance(layers, Written):
         return layers
     missing = "" if style.notation.first == "word" else MISSING_LABEL
@@ -102,7 +121,15 @@ def written_of(tree: Tree) -> Written:
     nodes = [(0, len(tree), wrapper) for wrapper in wrappers]
     nodes += [(s, e, name or missing) for (s, e, _), name in zip(tree.spans, labels, strict=True)]
     words = layers.leaves or _spelled(tree, style)
-    return _woven(words, nodes, layers.inserts, len(wrappers))
+    leaves, brackets = _woven(words, nodes, layers.inserts, len(wrappers))
+    if style.dialect.position or style.notation.name == "export":
+        leaves = list(map(style.dialect.numbered, leaves, range(len(leaves))))
+    return Written(leaves, brackets)
+
+
+def continuous(tree: Tree) -> Written:
+    """The whole tree, with its leaves in the sentence's order."""
+    return uncrossed(written_of(tree))[0]
 
 
 def _woven(

@@ -6,8 +6,8 @@ says the same relative to the skeleton, which is what parsers predict and transf
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 from fewparse.trees.dialects import PENN
 from fewparse.trees.dialects.dialect import Dialect, Leaf
@@ -89,3 +89,5 @@ class Markup(NamedTuple):
     """The blank lines, comments and records without words since the tree before."""
     after: str = ""
     """The same, after a file's last tree."""
+    fields: Mapping[str, Any] | None = None
+    """The user's own fields in a row of JSON Lines."""

@@ -13,7 +13,7 @@ from fewparse.trees.tree import Tree
 
 Item = TypeVar("Item")
 
-_TREES_AT_ONCE = 2_000
+_LOOK_AHEAD = 500
 _LEAST_SHARE = 2 / 3
 # These marks are read aloud, so they are no sign of a punctuation tag.
 _SYMBOLS = frozenset("#%&*@_/\\§¶†‡‰＃％＆＊")
@@ -53,6 +53,7 @@ class PunctuationFinder:
         for tree in trees:
             if tree.markup and (listed := tree.markup.style.dialect.punctuation):
                 named.update(listed)
+                self._settled.update(tree.tags or ())
             elif tree.tags and not self._settled.issuperset(tree.tags):
                 leaves.update(zip(tree.tags, tree.words, strict=True))
         words, marks = Counter[str](), Counter[str]()
@@ -68,13 +69,16 @@ class PunctuationFinder:
             self.tags = frozenset(found & {"SYM"})
         return self.tags
 
-    def along(
-        self, items: Iterable[Item], tree_of: Callable[[Item], Tree]
-    ) -> Iterator[tuple[list[Item], frozenset[str]]]:
-        """Cut a stream into blocks, each with the punctuation tags that are known at its end."""
+    def along(self, items: Iterable[Item], tree_of: Callable[[Item], Tree]) -> Iterator[Item]:
+        """Pass a stream on. Whenever a tag is new, first learn from the trees that follow."""
         stream = iter(items)
-        while block := list(islice(stream, _TREES_AT_ONCE)):
-            yield block, self.learn(map(tree_of, block))
+        for item in stream:
+            if self._settled.issuperset(tree_of(item).tags or ()):
+                yield item
+            else:
+                block = [item, *islice(stream, _LOOK_AHEAD)]
+                self.learn(map(tree_of, block))
+                yield from block
 
 
 def _is_mark(word: str) -> bool:

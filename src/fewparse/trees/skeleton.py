@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import accumulate, compress
 from operator import attrgetter
 from typing import Literal
 
+from fewparse._support.memo import Memo
 from fewparse.trees.crossing import uncrossed
 from fewparse.trees.dialects import PENN
 from fewparse.trees.dialects.dialect import Dialect, Leaf
@@ -20,36 +22,45 @@ from fewparse.trees.symbols import (
     escape,
 )
 from fewparse.trees.transforms import keep_words, spans_over_kept
-from fewparse.trees.tree import Span, Tree, make_span, walk
+from fewparse.trees.tree import Span, Tree, make_span, marked_up, walk
 
 _PLACEHOLDER_TAGS = frozenset({MISSING_TAG, "_", ""})
 _SPECIAL_LABELS = WRAPPERS | {PARTIAL, MISSING_LABEL, EMPTY_ELEMENT}
-_WORD, _TAG, _IS_WORD = attrgetter("word"), attrgetter("tag"), attrgetter("is_word")
+_TAG, _IS_WORD = attrgetter("tag"), attrgetter("is_word")
 
 
-def project(written: Written, style: Style) -> Tree:
+def project(written: Written, style: Style, markup: Markup | None = None) -> Tree:
     """Leave out wrappers, notes, empty elements, function tags and indices, and raise crossings.
 
-    The result has no words if the tree had none.
+    The result has the given `markup`, and no words if the tree had none.
     """
     leaves, brackets = uncrossed(written)[0]
+    words, tags, are_words, *_ = zip(*leaves, strict=False)
     if style.notation.first == "word":
-        return Tree(tuple(map(_WORD, leaves)), tuple(map(make_span, brackets)))
-    if not all(keep := list(map(_IS_WORD, leaves))):
-        leaves, brackets = list(compress(leaves, keep)), spans_over_kept(brackets, keep)
-    first, partial = count_wrappers(brackets, len(leaves))
-    category = style.dialect.category
-    spans = [make_span((s, e, category(label))) for s, e, label in brackets[first:] if label]
-    tags = tuple(map(_TAG, leaves))
-    return Tree(
-        tuple(map(_WORD, leaves)),
-        _without_placeholders(spans, partial),
-        None if _PLACEHOLDER_TAGS.issuperset(tags) else tags,
-        partial=partial,
-    )
+        return marked_up(markup, words, tuple(map(make_span, brackets)))
+    if not all(are_words):
+        words, tags = tuple(compress(words, are_words)), tuple(compress(tags, are_words))
+        brackets = spans_over_kept(brackets, are_words)
+    first, partial = count_wrappers(brackets, len(words))
+    spans = tuple(filter(None, map(_span_maker(style.dialect), brackets[first:])))
+    if partial or (spans and spans[0].label == MISSING_LABEL):
+        spans = _without_placeholders(spans, partial)
+    known_tags = None if _PLACEHOLDER_TAGS.issuperset(tags) else tags
+    return marked_up(markup, words, spans, known_tags, None, None, partial)
 
 
-def count_wrappers(brackets: Sequence[Bracket], length: int) -> tuple[int, bool]:
+@lru_cache(maxsize=8)
+def _span_maker(dialect: Dialect) -> Callable[[Bracket], Span | None]:
+    """The same brackets recur in many trees, which can share their spans."""
+
+    def span(bracket: Bracket) -> Span | None:
+        start, end, label = bracket
+        return make_span((start, end, dialect.category(label))) if label else None
+
+    return Memo(span).__getitem__
+
+
+def count_wrappers(brackets: Iterable[Bracket], length: int) -> tuple[int, bool]:
     """How many there are, and whether the last is `PARTIAL`. Deeper, `TOP` is somebody's label."""
     count = 0
     for start, end, label in brackets:
@@ -61,22 +72,27 @@ def count_wrappers(brackets: Sequence[Bracket], length: int) -> tuple[int, bool]
     return count, False
 
 
-def _without_placeholders(spans: list[Span], partial: bool) -> tuple[Span, ...]:
+def _without_placeholders(spans: tuple[Span, ...], partial: bool) -> tuple[Span, ...]:
     """Among other labels in a complete tree, the placeholder is somebody's label."""
     if partial or all(span.label == MISSING_LABEL for span in spans):
         return tuple([Span(s, e, "" if name == MISSING_LABEL else name) for s, e, name in spans])
-    return tuple(spans)
+    return spans
+
+
+def words_before(written: Written) -> list[int]:
+    """How many words come before each leaf, and in all."""
+    return list(accumulate(map(_IS_WORD, written.leaves), initial=0))
 
 
 def roles(written: Written, style: Style) -> tuple[list[int], list[int]]:
     """Which brackets of a continuous tree are its wrappers, and which are its skeleton's spans."""
-    leaves, brackets = written
+    brackets = written.brackets
     if style.notation.first == "word":
         return [], list(range(len(brackets)))
-    before = list(accumulate(map(_IS_WORD, leaves), initial=0))
-    over_words = [(before[start], before[end], label) for start, end, label in brackets]
-    kept = [index for index, (start, end, _) in enumerate(over_words) if start < end]
-    first, _ = count_wrappers([over_words[index] for index in kept], before[-1])
+    before = words_before(written)
+    kept = [index for index, (s, e, _) in enumerate(brackets) if before[s] < before[e]]
+    over_words = ((before[s], before[e], label) for s, e, label in map(brackets.__getitem__, kept))
+    first, _ = count_wrappers(over_words, before[-1])
     return kept[:first], [index for index in kept[first:] if brackets[index][2]]
 
 

@@ -15,7 +15,11 @@ CHAIN_SEPARATOR = "+"
 
 def spans_over_kept(spans: Sequence[Bracket], keep: Sequence[bool]) -> list[Bracket]:
     """Renumber spans over the words where `keep` is true, leaving out those that get empty."""
-    position = list(accumulate(keep, initial=0))
+    return moved(spans, list(accumulate(keep, initial=0)))
+
+
+def moved(spans: Sequence[Bracket], position: Sequence[int]) -> list[Bracket]:
+    """Spans with each edge at its new `position`, leaving out those that get empty."""
     return [
         (left, right, label)
         for start, end, label in spans

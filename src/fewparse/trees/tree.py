@@ -77,7 +77,8 @@ class Tree:
 
     def with_markup(self, markup: Markup | None) -> Tree:
         """A copy with other markup, which must fit this skeleton."""
-        tree = Tree(
+        return marked_up(
+            markup,
             self.words,
             self.spans,
             self.tags,
@@ -86,8 +87,6 @@ class Tree:
             self.partial,
             self.forbidden,
         )
-        object.__setattr__(tree, "markup", markup)
-        return tree
 
     @classmethod
     def from_spans(
@@ -195,7 +194,7 @@ class Tree:
         """The function tags of each span."""
         from fewparse.trees.layers import labels_of
 
-        return tuple(label.functions for label in labels_of(self))
+        return tuple([label.functions for label in labels_of(self)])
 
     @property
     def empties(self) -> list[Empty]:
@@ -207,9 +206,9 @@ class Tree:
     @property
     def lemmas(self) -> tuple[str | None, ...]:
         """Each word's lemma, where it has one."""
-        from fewparse.trees.layers import leaves_of
+        from fewparse.trees.layers import lemmas_of
 
-        return tuple(leaf.lemma for leaf in leaves_of(self))
+        return lemmas_of(self)
 
     @property
     def id(self) -> str | None:
@@ -243,3 +242,10 @@ class Tree:
         from fewparse.trees.drawing.svg import svg
 
         return svg([Figure(self).whole()])
+
+
+def marked_up(markup: Markup | None, *skeleton: Any) -> Tree:
+    """`Tree(*skeleton).with_markup(markup)`, without making the tree twice."""
+    tree = Tree(*skeleton)
+    object.__setattr__(tree, "markup", markup)
+    return tree

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 from fewparse._support.errors import AmbiguousNotationError, FewparseError, InputError
 from fewparse.formats.brackets import evidence
@@ -36,7 +36,6 @@ class BracketFile:
     dialect: Dialect | None = None
     only_if_ambiguous: bool = False
     allow_failed: bool = False
-    _trial: BracketReader | None = None
 
     def read(self, lines: Iterable[str], head: str) -> Iterator[tuple[int, Tree]]:
         """Yield each tree with its line. `head` is the start of the file's text."""
@@ -115,10 +114,11 @@ class BracketFile:
 
     def _try(self, style: Style, record: Record) -> list[tuple[Written, Tree]]:
         """Nothing if the record is malformed, so that faults are reported in the file's order."""
-        if self._trial is None or self._trial.style != style:
-            self._trial = BracketReader(style, self.source)
         try:
-            return [(written, project(written, style)) for written in self._trial.read(record)]
+            return [
+                (written, project(written, style))
+                for written in BracketReader(style, self.source).read(record)
+            ]
         except FewparseError:
             return []
 
@@ -172,37 +172,34 @@ def keeping_the_rest(
 ) -> Iterator[tuple[int, Tree]]:
     """Yield the trees. All between them stays with the next, and the file's end with the last."""
     waiting: tuple[int, Tree] | None = None
-    between: list[str] = []
+    between = io.StringIO()
     for record, reader in records:
-        between.append(record.before)
-        if not record.text:
-            continue
-        for tree, markup in _trees_of(record, reader, source):
-            if markup and not tree.words:
-                between.append(f"{markup.text}\n")
+        between.write(record.before)
+        for tree in _trees_of(record, reader, source) if record.text else ():
+            if tree.markup and not tree.words:
+                between.write(f"{tree.markup.text}\n")
                 continue
             if waiting:
                 yield waiting
-            before = "".join(between)
-            if markup and before:
-                markup = markup._replace(before=before)
-            waiting, between = (record.line, tree.with_markup(markup)), []
+            if between.tell():
+                if tree.markup:
+                    tree = tree.with_markup(tree.markup._replace(before=between.getvalue()))
+                between = io.StringIO()
+            waiting = record.line, tree
     if waiting:
         line, tree = waiting
-        after = "".join(between)
-        yield line, tree.with_markup(tree.markup and tree.markup._replace(after=after))
+        yield line, tree.with_markup(tree.markup and tree.markup._replace(after=between.getvalue()))
 
 
-def _trees_of(
-    record: Record, reader: BracketReader | None, source: str
-) -> Iterator[tuple[Tree, Markup | None]]:
+def _trees_of(record: Record, reader: BracketReader | None, source: str) -> list[Tree]:
     if reader is None:
-        yield Tree(()), None
-        return
-    style, trees = reader.style, list(reader.read(record))
-    texts = tree_texts(record, len(trees), style.notation.brackets) if trees[1:] else []
-    for written, text in zip(trees, chain(texts, [record.source]), strict=False):
-        try:
-            yield project(written, style), Markup(style, written, text, "\n" in text)
-        except FewparseError as error:
-            raise InputError(source, record.line, str(error)) from None
+        return [Tree(())]
+    style, trees = reader.style, reader.read(record)
+    texts = tree_texts(record, len(trees), style.notation.brackets)
+    try:
+        return [
+            project(written, style, Markup(style, written, text, "\n" in text))
+            for written, text in zip(trees, texts, strict=True)
+        ]
+    except FewparseError as error:
+        raise InputError(source, record.line, str(error)) from None

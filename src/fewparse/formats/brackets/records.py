@@ -51,7 +51,7 @@ def hide_brackets(pattern: str, text: str) -> str:
 
 
 def show_brackets(text: str) -> str:
-    return text if text.isascii() else text.translate(_SHOW)
+    return text.translate(_SHOW) if _HIDDEN[0] in text or _HIDDEN[1] in text else text
 
 
 def split_records(
@@ -119,6 +119,8 @@ def _with_inner_comments(record: Record, lines: list[str], cut: dict[int, str]) 
 
 def tree_texts(record: Record, count: int, brackets: str) -> list[str]:
     """The source of a record, cut after each of its `count` trees but the last."""
+    if count == 1:
+        return [record.source]
     ends, depth = [0], 0
     for mark in re.finditer(f"[{re.escape(brackets)}]", record.source):
         depth += 1 if mark[0] == brackets[0] else -1

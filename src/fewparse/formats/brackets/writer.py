@@ -13,16 +13,11 @@ _DEEPEST_INDENT = 120
 
 def join(spans: Sequence[Bracket], openers: list[str], leaves: list[str], closer: str) -> str:
     """Lay out each span's opening text and each leaf's text, and close the spans."""
-    closed = [0] * len(leaves)
-    for _, end, _ in spans:
-        closed[end - 1] += 1
-    leaves = [leaf + closer * count for leaf, count in zip(leaves, closed, strict=True)]
-    parts, position = [], 0
-    for (start, _, _), opener in zip(spans, openers, strict=True):
-        parts += leaves[position:start]
-        parts.append(opener)
-        position = start
-    return " ".join(parts + leaves[position:]).replace(" \n", "\n")
+    parts = leaves.copy()
+    for (start, end, _), opener in zip(reversed(spans), reversed(openers), strict=True):
+        parts[start] = f"{opener} {parts[start]}"
+        parts[end - 1] += closer
+    return " ".join(parts).replace(" \n", "\n")
 
 
 def indent_by_depth(spans: Sequence[Bracket], openers: list[str], leaves: list[str]) -> None:

@@ -6,15 +6,15 @@ import fnmatch
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import split_tokens
+from fewparse._support.memo import Memo
 from fewparse.trees.symbols import EMPTY_ELEMENT, ROUND, escape, unescape
 
 INDEX = re.compile(r"(?<=.)([-=])(\d{1,9})(?=$|[-=;#])")
-_CACHED_LABELS = 1 << 14
 _PATTERNS = ("empty", "note_words", "nested", "word", "lemma", "position", "features", "ruled_out")
 _WITH_GROUP = ("word", "lemma", "position")
 # A word that would be read as an empty element under its own tag is safe under this one.
@@ -36,6 +36,10 @@ class Leaf(NamedTuple):
 
     def set_aside(self, kind: Literal["empty", "note"]) -> Leaf:
         return self._replace(is_word=False, kind=kind)
+
+
+# Skips the named tuple's Python-level constructor.
+_make_leaf = partial(tuple.__new__, Leaf)
 
 
 class Label(NamedTuple):
@@ -98,17 +102,23 @@ class Dialect:
         """Leaves the caches behind."""
         return Dialect.from_table, (self.to_table(),)
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     def __repr__(self) -> str:
         return f"<Dialect {self.name}>"
 
     @cached_property
-    def is_note(self) -> Callable[[str], object]:
+    def is_note(self) -> Callable[[str], bool]:
         """Whether nothing below a node with this label is a word."""
-        return re.compile("|".join(map(fnmatch.translate, self.notes)) or "(?!)").match
+        notes = re.compile("|".join(map(fnmatch.translate, self.notes)) or "(?!)")
+        return Memo(lambda label: bool(notes.match(label))).__getitem__
 
     def is_empty(self, label: str, word: str) -> bool:
         """Whether `word` is an empty element when it stands directly under `label`."""
-        return label == EMPTY_ELEMENT or bool(re.fullmatch(self.empty, f"{label} {word}"))
+        return label == EMPTY_ELEMENT or bool(
+            self.empty and _compiled(self.empty).fullmatch(f"{label} {word}")
+        )
 
     @cached_property
     def label(self) -> Callable[[str], Label]:
@@ -125,12 +135,12 @@ class Dialect:
             functions = (part.removeprefix(self.function_marks[:1]) for part in parts if part[1:])
             return Label(category, tuple(functions), indices.get("-"), indices.get("="))
 
-        return lru_cache(_CACHED_LABELS)(split)
+        return Memo(split).__getitem__
 
     @cached_property
     def category(self) -> Callable[[str], str]:
         """A label without its function tags and indices."""
-        return lru_cache(_CACHED_LABELS)(lambda label: self.label(label).category)
+        return Memo(lambda label: self.label(label).category).__getitem__
 
     def write_label(self, label: Label) -> str:
         """The inverse of `label`."""
@@ -141,23 +151,25 @@ class Dialect:
 
     def leaf(self, written_tag: str, written: str, brackets: str = ROUND) -> Leaf:
         """Interpret a leaf of a file."""
-        tag, word = self._without_features(written_tag), _group(self.word, written) or written
-        position = _group(self.position, written)
-        plain = Leaf(word, tag, True, "word", written, written_tag, None, _number(position))
+        tag = self._without_features(written_tag)
+        word = (self.word and _group(self.word, written)) or written
+        position = _number(_group(self.position, written)) if self.position else None
         if self.is_note(tag) or not written or (not tag and re.fullmatch(self.note_words, word)):
-            return plain.set_aside("note")
+            return Leaf(word, tag, False, "note", written, written_tag, None, position)
         if tag and self.is_empty(tag, word):
-            return plain.set_aside("empty")
-        lemma = _group(self.lemma, f"{written_tag} {written}")
+            return Leaf(word, tag, False, "empty", written, written_tag, None, position)
+        lemma = _group(self.lemma, f"{written_tag} {written}") if self.lemma else None
         if self.lemma_separator:
             word, lemma = _cut_in_the_middle(word, self.lemma_separator)
-        if any(map(str.isalpha, word)):
-            word = word.strip(self.split_marks)
-        return plain._replace(
-            word=self._plain(word, brackets),
-            tag=INDEX.sub("", tag) if self.indexed_tags else tag,
-            lemma=lemma and self._plain(lemma, brackets),
-        )
+        if self._respells_letters or not word.isalpha():
+            word = self._plain(word, brackets)
+            if self.split_marks and any(map(str.isalpha, word)):
+                word = word.strip(self.split_marks)
+        if lemma and (self._respells_letters or not lemma.isalpha()):
+            lemma = self._plain(lemma, brackets)
+        if self.indexed_tags and tag[-1:].isdigit():
+            tag = INDEX.sub("", tag)
+        return _make_leaf((word, tag, True, "word", written, written_tag, lemma, position))
 
     def write_leaf(self, word: str, tag: str, lemma: str | None = None) -> Leaf:
         """The leaf that spells a word, and its lemma if this dialect has a place for that."""
@@ -173,6 +185,19 @@ class Dialect:
             written_tag = _LITERAL_TAG
         return Leaf(word, tag, True, "word", written, written_tag, lemma)
 
+    def numbered(self, leaf: Leaf, position: int) -> Leaf:
+        """A leaf at another `position`, which its spelling shows if this dialect has them."""
+        written = leaf.written
+        if self.position and leaf.position is None:
+            written = f"{position}={written}"
+        elif self.position and (old := _compiled(self.position).search(written)):
+            written = f"{written[: old.start(1)]}{position}{written[old.end(1) :]}"
+        return leaf._replace(written=written, position=position)
+
+    @cached_property
+    def _respells_letters(self) -> bool:
+        return any(text.isalpha() for text in (*dict(self.spellings), *self.split_marks))
+
     def _without_features(self, label: str) -> str:
         return re.sub(self.features, "", label) if self.features else label
 
@@ -184,6 +209,7 @@ class Dialect:
 
 
 _interned = lru_cache(256)(Dialect)
+_compiled = Memo[str, re.Pattern[str]](lambda pattern: re.compile(pattern, re.DOTALL)).__getitem__
 
 
 def _checked(key: str, value: Any, kind: Any) -> Any:
@@ -209,7 +235,7 @@ def _checked(key: str, value: Any, kind: Any) -> Any:
 
 
 def _group(pattern: str, text: str) -> str | None:
-    found = re.search(pattern, text, re.DOTALL) if pattern else None
+    found = _compiled(pattern).search(text)
     return ((found[1] or "").strip() or None) if found else None
 
 
@@ -219,6 +245,9 @@ def _number(digits: str | None) -> int | None:
 
 def _cut_in_the_middle(leaf: str, separator: str) -> tuple[str, str | None]:
     """A word and its lemma mostly have equally many hyphens."""
+    word, _, lemma = leaf.partition(separator)
+    if word and lemma and separator not in lemma:
+        return word, lemma
     cuts = [cut for cut in range(1, len(leaf) - len(separator)) if leaf.startswith(separator, cut)]
     if not cuts:
         return leaf, None
