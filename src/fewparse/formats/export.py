@@ -22,8 +22,14 @@ from fewparse.trees.tree import Tree, walk
 START = re.compile(r"^#BOS\s", re.MULTILINE)
 STYLE = Style(PENN, NOTATIONS["export"])
 
+_TREE = re.compile(r"^\s*[(\[]", re.MULTILINE)
 _PHRASE = re.compile(r"#(\d{3,9})")
 _NONE, _ROOT, _FIRST_PHRASE = "--", "0", 500
+
+
+def starts(head: str) -> bool:
+    """Whether a file that starts with `head` is in this format. Its first word may be a bracket."""
+    return bool(found := START.search(head)) and not _TREE.search(head, 0, found.start())
 
 
 def read_export(lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:

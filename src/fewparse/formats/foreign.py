@@ -14,8 +14,8 @@ _FORMATS = {
     r"<(?:non)?terminals[\s>]": (
         f"this is TIGER-XML. {_TO_EXPORT} --inputfmt=tiger --outputfmt=export FILE"
     ),
-    r"(?m)^1(?:-\d+)?(?:\t[^\t\n]+){9}$": (
-        "this is CoNLL-U, which has dependencies and no phrases. To get trees for its sentences, "
+    r"(?m)^1(?:-\d+)?(?:\t[^\t\n]+){5}\t[\d_]+(?:\t[^\t\n]+)+$": (
+        "this is CoNLL-U or CoNLL-X, which has dependencies and no phrases. To get trees for its sentences, "
         "give it to `fewparse parse`"
     ),
     r"(?m)^\S+(?:[ \t]+\S+){2,}[ \t]+\((?:TOP|ROOT|S)[^\s)]*\*": (
@@ -25,8 +25,16 @@ _FORMATS = {
         "this is the Sinica Treebank's notation. NLTK's sinica_treebank reader gives trees, "
         "which fewparse.write_trees can save"
     ),
+    r"(?m)^\(<[TL] ": "these are CCGbank's derivations. Convert them to Penn brackets first",
+    r"\A\s*[^\s()]+\t\s*\(": (
+        "each tree follows a number or a name and a tab. Keep only the column of trees"
+    ),
+    r"\A\s*(?:[^\s/]+/[^\s/]+[ \t]+){2}": (
+        "these are tagged words, with no phrases. To get trees for them, give the file to "
+        "`fewparse parse`"
+    ),
     # The Chinese Treebank has brackets between its lines of markup.
-    r"\A\s*<(?:\?xml|!DOCTYPE)(?![\s\S]*\n\s*\()": (
+    r"\A\s*<[?!\w](?![\s\S]*\n\s*[(\[])": (
         "this is XML. Convert it to Penn brackets or to the NEGRA export format"
     ),
 }

@@ -7,8 +7,9 @@ from typing import Any
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import split_tokens
 from fewparse.formats.brackets.detection import detect_notation
-from fewparse.formats.brackets.files import BracketFile
+from fewparse.formats.brackets.files import read_brackets
 from fewparse.formats.brackets.records import Record
+from fewparse.formats.brackets.styles import StyleChooser
 from fewparse.trees.flattening import flattened
 from fewparse.trees.symbols import MISSING_LABEL, MISSING_TAG, PARTIAL, escape, unescape
 from fewparse.trees.tree import Tree
@@ -48,7 +49,7 @@ def from_nltk(root: Any) -> Tree:
     text = " ".join(parts)
     detected = detect_notation([Record(1, text)], "<nltk>", labeled=True)
     notation = "no-tags" if has_bare_words else detected
-    trees = BracketFile("<nltk>", notation).read([text], text)
+    trees = read_brackets([text], text, StyleChooser("<nltk>", notation))
     for _, tree in trees:
         return tree.with_markup(tree.markup and tree.markup._replace(text=None))
     return Tree(())

@@ -12,7 +12,8 @@ from typing import NamedTuple, cast
 from fewparse._support.errors import InputError, check_choice
 from fewparse._support.files import PathLike, find_files, log, read_lines, source_name
 from fewparse.formats import export
-from fewparse.formats.brackets.files import BracketFile
+from fewparse.formats.brackets.files import read_brackets
+from fewparse.formats.brackets.styles import StyleChooser
 from fewparse.formats.foreign import refuse_foreign
 from fewparse.formats.jsonl import is_blank_or_comment, read_rows
 from fewparse.formats.nltk_trees import as_tree, is_nltk
@@ -95,38 +96,46 @@ class TreeReader:
 
     def from_lines(self, lines: Iterable[str], source: str) -> Iterator[Located]:
         """Read one file's lines. Records without words, such as a lone `CODE`, are not trees."""
-        lines, leading, size = iter(lines), [], 0
-        first = ""
-        for line in lines:
-            leading.append(line)
-            first = first or ("" if is_blank_or_comment(line) else line.lstrip())
-            if first and (size := size + len(line)) > _HEAD_CHARACTERS:
-                break
-        head, lines = "\n".join(leading), chain(leading, lines)
-        named = None if self.only_if_ambiguous else self.notation
-        if first.startswith("{") or named == "jsonl":
-            trees = read_rows(lines, source)
-        elif named == "export" or (first[:1] not in ("(", "[") and export.START.search(head)):
-            trees = export.read_export(lines, source)
-        else:
-            if not first.startswith(("(", "[")):
-                refuse_foreign(head, source)
-            options = self.notation, self._dialect, self.only_if_ambiguous, self.allow_failed
-            trees = BracketFile(source, *options).read(lines, head)
+        leading = _leading(lines := iter(lines))
         number = raised = 0
-        for number, tree in trees:
+        for number, tree in self._read(chain(leading, lines), leading, source):
             raised += count_raised(tree) if self.uses_skeleton else 0
             if tree.words or (self.allow_failed and tree.markup is None):
                 yield Located(tree, source, number)
         if raised:
             log.warning(
-                f"{source}: the skeleton raises the crossing branches of {raised:,} phrases"
+                f"{source}: the skeleton raises crossing branches in {raised:,} of its phrases"
             )
-        if not number and head.strip():
+        if not number and (filled := [n for n, line in enumerate(leading, 1) if line.strip()]):
             problem = "this file has no trees in it, but only comments, markup or notes"
-            raise InputError(
-                source, next(n for n, s in enumerate(leading, 1) if s.strip()), problem
-            )
+            raise InputError(source, filled[0], problem)
+
+    def _read(
+        self, lines: Iterable[str], leading: list[str], source: str
+    ) -> Iterator[tuple[int, Tree]]:
+        head = "\n".join(leading)
+        first = next((line.lstrip()[0] for line in leading if not is_blank_or_comment(line)), "")
+        named = None if self.only_if_ambiguous else self.notation
+        if first == "{" or named == "jsonl":
+            return read_rows(lines, source)
+        if named == "export" or export.starts(head):
+            return export.read_export(lines, source)
+        if first not in ("(", "["):
+            refuse_foreign(head, source)
+        chooser = StyleChooser(source, self.notation, self._dialect, self.only_if_ambiguous)
+        return read_brackets(lines, head, chooser, allow_failed=self.allow_failed)
+
+
+def _leading(lines: Iterator[str]) -> list[str]:
+    """Take enough lines to tell the format by, however many comments come first."""
+    leading, size = [], 0
+    for line in lines:
+        leading.append(line)
+        if size or not is_blank_or_comment(line):
+            size += len(line)
+        if size > _HEAD_CHARACTERS:
+            break
+    return leading
 
 
 def read_trees(

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
-from fewparse.trees.symbols import MISSING_TAG, PUNCTUATION_TAGS, is_punctuation
+from fewparse.trees.symbols import MISSING_TAG, PENN_WORD_TAG, PUNCTUATION_TAGS, is_punctuation
 from fewparse.trees.tree import Tree
 
 Item = TypeVar("Item")
@@ -18,11 +17,6 @@ _LEAST_SHARE = 2 / 3
 # These marks are read aloud, so they are no sign of a punctuation tag.
 _SYMBOLS = frozenset("#%&*@_/\\§¶†‡‰＃％＆＊")
 _GUILLEMETS = ("<<", ">>")
-# The Penn Treebank and its kin count these as words, even in a file that has only marks under them.
-_WORD_TAGS = re.compile(
-    "CC|CD|DT|EX|FW|IN|JJ[RS]?|LS|MD|NNP?S?|PDT|POS|PRP[$]?|RB[RS]?|RP|SYM|TO|UH|VB[DGNPZ]?"
-    f"|WDT|WP[$]?|WRB|HYPH|NFP|ADD|GW|[$#]|{MISSING_TAG}"
-)
 
 
 def content_mask(tree: Tree, deleted: frozenset[str] = PUNCTUATION_TAGS) -> list[bool]:
@@ -63,7 +57,9 @@ class PunctuationFinder:
                 marks[tag] += count if _is_mark(word) else 0
         self._settled.update(words)
         found = {tag for tag, count in words.items() if marks[tag] >= _LEAST_SHARE * count}
-        self.tags |= named.union(tag for tag in found if not _WORD_TAGS.fullmatch(tag))
+        # The Penn Treebank counts these as words, even in a file that has only marks under them.
+        others = {tag for tag in found - {MISSING_TAG} if not PENN_WORD_TAG.fullmatch(tag)}
+        self.tags |= named | others
         if not self.tags and self._settled.isdisjoint(PUNCTUATION_TAGS):
             # South Asian treebanks have no other tag for punctuation.
             self.tags = frozenset(found & {"SYM"})

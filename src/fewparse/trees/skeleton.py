@@ -18,6 +18,7 @@ from fewparse.trees.symbols import (
     MISSING_LABEL,
     MISSING_TAG,
     PARTIAL,
+    USUAL_PHRASE_LABEL,
     WRAPPERS,
     escape,
 )
@@ -25,7 +26,7 @@ from fewparse.trees.transforms import keep_words, spans_over_kept
 from fewparse.trees.tree import Span, Tree, make_span, marked_up, walk
 
 _PLACEHOLDER_TAGS = frozenset({MISSING_TAG, "_", ""})
-_SPECIAL_LABELS = WRAPPERS | {PARTIAL, MISSING_LABEL, EMPTY_ELEMENT}
+_SPECIAL_LABELS = WRAPPERS | {PARTIAL, MISSING_LABEL, EMPTY_ELEMENT, *PENN.headers}
 _TAG, _IS_WORD = attrgetter("tag"), attrgetter("is_word")
 
 
@@ -97,20 +98,46 @@ def roles(written: Written, style: Style) -> tuple[list[int], list[int]]:
 
 
 def in_context(leaves: list[Leaf], brackets: Sequence[Bracket], dialect: Dialect) -> None:
-    """Set aside all that is below a note, and the bare leaves that their parent makes empty."""
+    """Set aside what is no word because of the nodes above it."""
     reached = 0
     for start, end, label in brackets:
         if end > reached and (label == EMPTY_ELEMENT or dialect.is_note(label)):
             kind: Literal["empty", "note"] = "empty" if label == EMPTY_ELEMENT else "note"
             leaves[start:end], reached = [leaf.set_aside(kind) for leaf in leaves[start:end]], end
-    if not dialect.empty or all(map(_TAG, leaves)):
-        return
+    for start, end in _headers(leaves, brackets, dialect):
+        leaves[start:end] = [leaf.set_aside("note") for leaf in leaves[start:end]]
+    if (dialect.empty or dialect.note_words) and not all(map(_TAG, leaves)):
+        _set_bare_leaves_aside(leaves, brackets, dialect)
+
+
+def _headers(
+    leaves: list[Leaf], brackets: Sequence[Bracket], dialect: Dialect
+) -> list[tuple[int, int]]:
+    """They stand beside the sentence, directly under the wrapper, and have no phrases in them."""
+    wrappers, _ = count_wrappers(brackets, len(leaves))
+    found, reached = [], 0
+    for start, end, label in brackets[wrappers:] if wrappers else ():
+        if start >= reached and label in dialect.headers:
+            inside = (name for left, _, name in brackets if start <= left < end)
+            is_beside = any(map(_IS_WORD, leaves[:start] + leaves[end:]))
+            if is_beside and not any(map(USUAL_PHRASE_LABEL.fullmatch, inside)):
+                found.append((start, end))
+        reached = max(reached, end)
+    return found
+
+
+def _set_bare_leaves_aside(
+    leaves: list[Leaf], brackets: Sequence[Bracket], dialect: Dialect
+) -> None:
     above: list[str] = []
     for position, opened, closed in walk(len(leaves), brackets):
         above += [brackets[index][2] for index in opened]
         leaf = leaves[position]
-        if leaf.is_word and not leaf.tag and above and dialect.is_empty(above[-1], leaf.written):
-            leaves[position] = leaf.set_aside("empty")._replace(word=leaf.written)
+        if leaf.is_word and not leaf.tag and above:
+            if dialect.is_note_word(above[-1], leaf.written):
+                leaves[position] = leaf.set_aside("note")
+            elif dialect.is_empty(above[-1], leaf.written):
+                leaves[position] = leaf.set_aside("empty")._replace(word=leaf.written)
         del above[len(above) - closed :]
 
 

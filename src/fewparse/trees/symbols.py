@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from functools import lru_cache
 
@@ -17,6 +18,12 @@ MISSING_LABEL = "NT"
 PUNCTUATION_TAGS = frozenset(
     {",", ":", "``", "''", ".", "-LRB-", "-RRB-", '"', "PU", "QUOT", "PUNCT", "$,", "$."}
 )
+
+PENN_WORD_TAG = re.compile(
+    "CC|CD|DT|EX|FW|IN|JJ[RS]?|LS|MD|NNP?S?|PDT|POS|PRP[$]?|RB[RS]?|RP|SYM|TO|UH|VB[DGNPZ]?"
+    "|WDT|WP[$]?|WRB|HYPH|NFP|ADD|GW|[$#]"
+)
+USUAL_PHRASE_LABEL = re.compile(r"(?:S|SBAR|[NVPIC]P|AD[JV]P|FRAG|INTJ)(?:[-=][A-Z0-9]+)*")
 
 ROUND, SQUARE = "()", "[]"
 _ESCAPES = {ROUND: ("-LRB-", "-RRB-"), SQUARE: ("-LSB-", "-RSB-")}

@@ -49,7 +49,7 @@ class Analyser:
         self._leaves = Memo(self._leaf, _CACHE_SIZE)
         self.piece = Memo(self._analyse, _CACHE_SIZE).__getitem__
         self.wordless_labels: set[str] = set()
-        """The labels so far below which nothing is a word."""
+        """The labels so far below which there may be no words."""
 
     def _analyse(self, piece: str) -> Piece:
         if self._is_penn and (usual := _USUAL_LEAF.fullmatch(piece)):
@@ -80,7 +80,7 @@ class Analyser:
             self._refuse_bare(bare if label or self._as_evalb else [items])
             return label, self._leaves[label, " ".join(items)], len(after) - 1, ()
         self._refuse_bare([items, *bare])
-        if is_note or (label == EMPTY_ELEMENT and not self._as_evalb):
+        if not self._as_evalb and (is_note or label in (EMPTY_ELEMENT, *self._dialect.headers)):
             self.wordless_labels.add(label)
         return label, None, 0, (None,) * len(after)
 

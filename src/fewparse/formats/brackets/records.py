@@ -24,6 +24,11 @@ _MARKS_AT_BRACKETS = re.compile(
 )
 # The Penn Treebank's untagged files start lines with the words `;`, `#` and `%`.
 _PENN_WRAPPER, _SURE_COMMENT = re.compile(r"\( ?\("), re.compile(r"//|/\*|[#;%]{2}")
+_TEXT_AFTER_TAB = re.compile(r"\)\t+[^\s()][^()\t]*$")
+_TAB_PROBLEM = (
+    "text follows this tree after a tab. Keep only the first column; "
+    "or, if the leaves are numbers that point into that text, write each as (TAG 0=word)"
+)
 # Lone surrogates, which no text has.
 _HIDDEN = "\ud801\ud802"
 _HIDE, _SHOW = str.maketrans(ROUND, _HIDDEN), str.maketrans(_HIDDEN, ROUND)
@@ -93,6 +98,8 @@ def split_records(
             line, cut[len(pending)] = kept, line
         if depth < 0:
             raise InputError(source, number, surplus_bracket(brackets))
+        if depth == 0 and "\t" in line and _TEXT_AFTER_TAB.search(line):
+            raise InputError(source, number, _TAB_PROBLEM)
         pending.append(line)
         given.append(written)
         if depth == 0:

@@ -22,6 +22,7 @@ DIALECT_NAMES = (
     "penn-untagged",
     "historical-lemmas",
     "historical",
+    "penn-bare",
     "word-and-lemma",
     "spaced-words",
     "penn",

@@ -58,6 +58,7 @@ class Dialect:
     name: str
     description: str = ""
     notes: tuple[str, ...] = ()
+    headers: tuple[str, ...] = ()
     note_words: str = ""
     empty: str = ""
     function_marks: str = "-;"
@@ -85,9 +86,12 @@ class Dialect:
         defaults = {field.name: getattr(base or cls(""), field.name) for field in fields(cls)}
         values = dict(defaults)
         for key, value in table.items():
+            if key == "more_notes":
+                continue
             if key not in defaults:
                 raise FewparseError(f"unknown key {key!r}; choose from {', '.join(defaults)}")
             values[key] = _checked(key, value, type(defaults[key]))
+        values["notes"] += _checked("more_notes", table.get("more_notes", []), tuple)
         return _interned(**values)
 
     def to_table(self) -> dict[str, Any]:
@@ -116,9 +120,11 @@ class Dialect:
 
     def is_empty(self, label: str, word: str) -> bool:
         """Whether `word` is an empty element when it stands directly under `label`."""
-        return label == EMPTY_ELEMENT or bool(
-            self.empty and _compiled(self.empty).fullmatch(f"{label} {word}")
-        )
+        return label == EMPTY_ELEMENT or _matches(self.empty, label, word)
+
+    def is_note_word(self, label: str, word: str) -> bool:
+        """Whether `word` is a note when it stands directly under `label`."""
+        return _matches(self.note_words, label, word)
 
     @cached_property
     def label(self) -> Callable[[str], Label]:
@@ -154,7 +160,7 @@ class Dialect:
         tag = self._without_features(written_tag)
         word = (self.word and _group(self.word, written)) or written
         position = _number(_group(self.position, written)) if self.position else None
-        if self.is_note(tag) or not written or (not tag and re.fullmatch(self.note_words, word)):
+        if self.is_note(tag) or not written or self.is_note_word(tag, word):
             return Leaf(word, tag, False, "note", written, written_tag, None, position)
         if tag and self.is_empty(tag, word):
             return Leaf(word, tag, False, "empty", written, written_tag, None, position)
@@ -223,15 +229,25 @@ def _checked(key: str, value: Any, kind: Any) -> Any:
         return tuple(value)
     if not isinstance(value, kind):
         raise FewparseError(f"{key} is {'true or false' if kind is bool else 'a string'}")
-    try:
-        groups = re.compile(value).groups if key in _PATTERNS else 0
-    except re.error as error:
-        raise FewparseError(f"{key} is not a regular expression: {error}") from None
+    groups = _checked_pattern(key, value).groups if key in _PATTERNS else 0
+    if key == "function_marks" and not value:
+        raise FewparseError('function_marks needs at least one mark, such as "-"')
     if key in _WITH_GROUP and value and not groups:
         raise FewparseError(f"{key} needs a group in round brackets, around the {key} itself")
     if key == "with_lemma" and set(re.sub(r"\{(tag|word|lemma)\}", "", value)) & set("{}"):
         raise FewparseError("with_lemma can name only {tag}, {word} and {lemma}")
     return value
+
+
+def _checked_pattern(key: str, pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except (re.error, OverflowError) as error:
+        raise FewparseError(f"{key} is not a regular expression: {error}") from None
+
+
+def _matches(pattern: str, label: str, word: str) -> bool:
+    return bool(pattern and _compiled(pattern).fullmatch(f"{label} {word}"))
 
 
 def _group(pattern: str, text: str) -> str | None:
