@@ -5,7 +5,7 @@ treebank=${1:?give TREEBANK=folder} other=${2:?give OTHER=folder} work=runs/benc
 few=$work/data/train.trees text=$work/data/rest.txt test=$treebank/test.trees
 
 [ -e $few ] || fewparse split "$treebank/train.trees" --train 55 -o $work/data
-[ -e $work/clean.trees ] || fewparse convert $few -o $work/clean.trees
+[ -e $work/clean.trees ] || fewparse convert $few --to ptb -o $work/clean.trees
 train() { [ -e "$work/$1" ] || fewparse "${@:2}" --text $text --tokenized -o "$work/$1"; }
 train default train $few
 train student distill $work/default
@@ -23,5 +23,6 @@ python benchmarks/annotating.py $work/default "$test"
 python benchmarks/keys.py $work/default "$(dirname "$test")"
 python benchmarks/charts.py
 python benchmarks/scoring.py "$test"
+python benchmarks/tree_files.py "$treebank/train.trees"
 python benchmarks/models.py "$treebank/train.trees"
 python benchmarks/workers.py "$test"

@@ -16,6 +16,7 @@ import typer
 
 from fewparse import __version__
 from fewparse._support.errors import FewparseError
+from fewparse._support.files import visible
 from fewparse.cli import annotation, demo, evalb, experiments, parse, score, search, train, trees
 
 app = typer.Typer(
@@ -88,7 +89,7 @@ def main() -> None:
         # On Windows, Typer would expand `--dev "*.trees"`, and all files but one would be TREES.
         app(list(map(_with_home, sys.argv[1:])), prog_name="fewparse")
     except FewparseError as error:
-        sys.exit(f"error: {error}")
+        sys.exit("\n".join(map(visible, f"error: {error}".split("\n"))))
     except (MemoryError, RuntimeError) as error:
         # torch reports a failed allocation as a plain RuntimeError.
         if isinstance(error, RuntimeError) and "allocate" not in str(error):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import shutil
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -35,7 +34,7 @@ def check(
     """
     reports = fewparse.check(files, notation=notation, dialect=dialect, encoding=encoding)
     if as_json:
-        print(json.dumps([asdict(report) for report in reports], ensure_ascii=False, indent=2))
+        print(json.dumps([report.to_dict() for report in reports], ensure_ascii=False, indent=2))
     else:
         print("\n\n".join(map(str, reports)))
     if errors := [report.error for report in reports if report.error]:
@@ -83,7 +82,8 @@ def convert(
     paths = find_files(files)
     refuse_overwriting(output, paths)
     is_flat = keep_function_tags or keep_traces or to not in KEEP_LAYERS
-    reader = TreeReader(notation, encoding, dialect, allow_partial=True, uses_skeleton=is_flat)
+    is_changed = is_flat or drop_labels or drop_punctuation or collapse_unaries or binarize
+    reader = TreeReader(notation, encoding, dialect, allow_partial=True, uses_skeleton=is_changed)
     trees = reader.stream(paths)
     if keep_function_tags or keep_traces:
         trees = (flattened(tree, keep_function_tags, keep_traces) for tree in trees)

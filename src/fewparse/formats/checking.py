@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from difflib import get_close_matches
-from itertools import groupby
+from itertools import chain, groupby
+from typing import Any
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import PathLike, find_files, source_name, visible
@@ -42,9 +43,9 @@ class Report:
     lemmas: int = 0
     raised: int = 0
     """Phrases with gaps, whose crossing branches the skeleton raises."""
-    function_tags: dict[str, int] = field(default_factory=Counter)
-    empty_elements: dict[str, int] = field(default_factory=Counter)
-    notes: dict[str, int] = field(default_factory=Counter)
+    function_tags: Counter[str] = field(default_factory=Counter)
+    empty_elements: Counter[str] = field(default_factory=Counter)
+    notes: Counter[str] = field(default_factory=Counter)
     """The leaves that are set aside as notes, by their tags."""
     punctuation: list[str] = field(default_factory=list)
     sample: list[str] = field(default_factory=list)
@@ -60,18 +61,17 @@ class Report:
         self.words += len(tree)
         self.phrases += len(tree.spans)
         self.raised += count_raised(tree)
-        for leaf in written_of(tree).leaves:
-            self.lemmas += leaf.lemma is not None
-            if leaf.kind == "note":
-                self.notes[leaf.tag or "bare"] += 1
-        for tag in (tag for tags in tree.functions for tag in tags):
-            self.function_tags[tag] += 1
-        for empty in tree.empties:
-            self.empty_elements[empty.kind] += 1
-        if not self.sample or abs(len(tree) - _SAMPLE_LENGTH) < abs(
-            len(self.sample) - _SAMPLE_LENGTH
-        ):
-            self.sample = list(tree.words)
+        leaves = written_of(tree).leaves
+        self.lemmas += sum(leaf.lemma is not None for leaf in leaves)
+        self.notes.update(leaf.tag or "bare" for leaf in leaves if leaf.kind == "note")
+        self.function_tags.update(chain(*tree.functions))
+        self.empty_elements.update(empty.kind for empty in tree.empties)
+        samples = (self.sample or list(tree.words), list(tree.words))
+        self.sample = min(samples, key=lambda words: abs(len(words) - _SAMPLE_LENGTH))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `fewparse check --json` prints."""
+        return vars(self) | {"slips": [asdict(slip) for slip in self.slips]}
 
     @property
     def summary(self) -> str:
@@ -103,11 +103,10 @@ class Report:
         return "\n  ".join([self.summary, *map(visible, lines)])
 
 
-def _commonest(counts: dict[str, int]) -> str:
-    listed = [f"{name} {count:,}" for name, count in Counter(counts).most_common(_NAMES_SHOWN)]
-    return ", ".join(
-        listed + ([f"and {len(counts) - len(listed)} more"] if len(counts) > len(listed) else [])
-    )
+def _commonest(counts: Counter[str]) -> str:
+    listed = [f"{name} {count:,}" for name, count in counts.most_common(_NAMES_SHOWN)]
+    more = [f"and {len(counts) - len(listed)} more"] if len(counts) > len(listed) else []
+    return ", ".join(listed + more)
 
 
 def summaries(trees: Iterable[Located], most: int = 3) -> list[str]:

@@ -5,23 +5,25 @@ from __future__ import annotations
 import random
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import TypeVar
 
 from fewparse._support.errors import FewparseError
-from fewparse._support.files import PathLike, find_files, open_output, refuse_overwriting
+from fewparse._support.files import PathLike, find_files, log, open_output, refuse_overwriting
 from fewparse.formats.reading import TreeReader
 from fewparse.formats.writing import KEEP_LAYERS, WHOLE, write_into
 from fewparse.trees.dialects import DialectSource
 from fewparse.trees.flattening import flattened
+from fewparse.trees.layers import style_of
 from fewparse.trees.tree import Tree
 
 Item = TypeVar("Item")
 
 WSJ_SECTIONS = {"train": range(2, 22), "dev": range(22, 23), "test": range(23, 24)}
 _USUAL_SIZES = {"train": 0.8, "dev": 0.1, "test": 0.1}
+_SMALL_PART = 200
 _WSJ_FILE = re.compile(r"wsj_(\d\d)\d\d\.(mrg|parse)$", re.IGNORECASE)
 
 
@@ -121,6 +123,8 @@ def split_files(
         if target.exists() and not overwrite:
             raise FewparseError(f"{target} exists; choose another folder, or pass --overwrite")
     _write_parts(parts, folder, to)
+    for name, trees in parts.items() if to == WHOLE and dialect is None else ():
+        _warn_if_unrecognisable(folder / f"{name}.trees", trees, notation)
     return {name: len(trees) for name, trees in parts.items()}
 
 
@@ -135,6 +139,21 @@ def _write_parts(parts: Mapping[str, list[Tree]], folder: Path, to: str) -> None
                 file = files.enter_context(open_output(folder / f"{name}.{suffix}"))
                 write_into(file, content, notation)
                 file.flush()
+
+
+def _warn_if_unrecognisable(path: Path, trees: list[Tree], notation: str | None) -> None:
+    """A small part may lack the evidence for the dialect that the whole file had."""
+    if not 0 < len(trees) < _SMALL_PART:
+        return
+    dialect, found = style_of(trees[0])
+    with suppress(FewparseError):
+        again = TreeReader(notation, allow_partial=True, uses_skeleton=False).stream(path)
+        if [tree.words for tree in again] == [tree.words for tree in trees]:
+            return
+    log.warning(
+        f"{path} is too small to show how it is written. "
+        f"Read it with --notation {found.name} --dialect {dialect.name}"
+    )
 
 
 def wsj_files(files: Sequence[PathLike], sections: Sequence[int]) -> list[PathLike]:

@@ -32,8 +32,9 @@ def have_lemmas(trees: Sequence[Written], *, so_far: bool = False) -> bool:
     if so_far and len(words) < _ENOUGH_WORDS:
         return True
     # Few hyphenated words prove nothing, unless their halves are alike, as in `boats-boat`.
-    alike = sum(pair[0].strip("$@")[:1] == pair[len(pair) // 2][:1] for pair in pairs)
-    are_telling = len(pairs) >= _ENOUGH_PAIRS or 2 * alike >= len(pairs) > 1
+    distinct = set(map(tuple, pairs))
+    alike = sum(pair[0].strip("$@")[:1] == pair[len(pair) // 2][:1] for pair in distinct)
+    are_telling = len(distinct) >= _ENOUGH_PAIRS or 2 * alike >= len(distinct) > 1
     if len(pairs) > len(words) / 2:
         return are_telling or any(a == b for a, *_, b in pairs) or any(x.lemma for x in leaves)
     return are_telling and len(pairs) > _MOST_HYPHENATED * len(words)

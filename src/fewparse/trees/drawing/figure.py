@@ -10,7 +10,9 @@ from typing import Literal
 
 from fewparse._support.files import visible
 from fewparse.trees.crossing import uncrossed
+from fewparse.trees.dialects.dialect import Leaf
 from fewparse.trees.layers import style_of, written_of
+from fewparse.trees.markup import Style
 from fewparse.trees.skeleton import roles
 from fewparse.trees.symbols import MISSING_LABEL, MISSING_TAG, PARTIAL, unescape
 from fewparse.trees.tree import Span, Tree
@@ -41,11 +43,12 @@ class Figure:
         tree = self.tree
         if tree.markup is None:
             return self
-        written = written_of(tree)
-        if self.marks or tree.probabilities:
-            written = uncrossed(written)[0]
+        written, style = written_of(tree), style_of(tree)
+        ordered, gaps = uncrossed(written)
+        if self.marks or tree.probabilities or not gaps:
+            written = ordered
         leaves, brackets = written
-        wrappers, spans = roles(written, style_of(tree))
+        wrappers, spans = roles(written, style)
         shown = [index for index in range(len(brackets)) if index not in wrappers]
         marks = dict(zip(spans, self.marks or (), strict=False))
         probabilities = dict(zip(spans, tree.probabilities or (), strict=False))
@@ -54,7 +57,7 @@ class Figure:
         plain = "" if tree.is_labeled else MISSING_LABEL
         return Figure(
             Tree(
-                tuple(unescape(" ".join(leaf.written.split())) for leaf in leaves),
+                tuple(_spelling(leaf, style, numbered=written is not ordered) for leaf in leaves),
                 tuple(
                     Span(start, end, "" if label == plain else label)
                     for start, end, label in map(brackets.__getitem__, shown)
@@ -73,6 +76,13 @@ class Figure:
         """How many letters run left to right, and how many right to left."""
         kinds = [unicodedata.bidirectional(letter) for word in self.tree.words for letter in word]
         return kinds.count("L"), kinds.count("R") + kinds.count("AL")
+
+
+def _spelling(leaf: Leaf, style: Style, *, numbered: bool) -> str:
+    """Export's columns are left out. Words out of their order show their places."""
+    if style.notation.name != "export":
+        return unescape(" ".join(leaf.written.split()))
+    return f"{leaf.position}={leaf.word}" if numbered and leaf.is_word else leaf.word
 
 
 @dataclass
