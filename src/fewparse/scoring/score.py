@@ -148,10 +148,10 @@ def score_pairs(
         seen, failed = True, failed + (not predicted_tree.words)
         keep = rules.kept_words(gold_tree)
         position = list(accumulate(keep, initial=0))
-        if (length := position[-1]) < rules.fewest_words:
-            continue
         brackets = moved(gold_tree.spans, position), moved(predicted_tree.spans, position)
         layers.add((gold_tree, predicted_tree), brackets, position)
+        if (length := position[-1]) < rules.fewest_words:
+            continue
         gold = rules.counted_brackets(brackets[0], length)
         predicted = rules.counted_brackets(brackets[1], length)
         if rules.duplicates == "counted":
