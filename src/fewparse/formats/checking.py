@@ -20,7 +20,7 @@ from fewparse.trees.punctuation import PunctuationFinder
 from fewparse.trees.symbols import PUNCTUATION_TAGS
 from fewparse.trees.tree import Tree
 
-_COMMON, _NEARLY_EQUAL = 5, 0.66
+_COMMON, _NEARLY_EQUAL, _SMALL_SET = 5, 0.66, 100
 _SAMPLE_LENGTH, _SLIPS_SHOWN, _NAMES_SHOWN = 12, 20, 8
 
 
@@ -194,10 +194,14 @@ class _SlipFinder:
 
 
 def _nearly_equal(name: str, counts: Counter[str]) -> str | None:
-    """A common name that differs in case, in the order of its letters, or in about one letter."""
+    """A common name that differs in case, in the order of its letters, or in about one letter.
+
+    A large set of names has many that are rare and alike, so there one letter is no sign.
+    """
     common = {
         other.upper(): other for other, count in counts.most_common()[::-1] if count >= _COMMON
     }
-    shuffled = [other for other in common if sorted(other) == sorted(name.upper())]
-    close = shuffled or get_close_matches(name.upper(), common, 1, _NEARLY_EQUAL)
+    close = [other for other in common if sorted(other) == sorted(name.upper())]
+    if not close and len(counts) <= _SMALL_SET:
+        close = get_close_matches(name.upper(), common, 1, _NEARLY_EQUAL)
     return common[close[0]] if close else None

@@ -26,10 +26,14 @@ _TREE = re.compile(r"^\s*[(\[]", re.MULTILINE)
 _PHRASE = re.compile(r"#(\d{3,9})")
 _NONE, _ROOT, _FIRST_PHRASE = "--", "0", 500
 
+_Children = dict[str, list[Leaf | tuple[str, str]]]
+"""For each phrase's number, its leaves and the numbers and labels of its phrases."""
+
 
 def starts(head: str) -> bool:
     """Whether a file that starts with `head` is in this format. Its first word may be a bracket."""
-    return bool(found := START.search(head)) and not _TREE.search(head, 0, found.start())
+    found = START.search(head)
+    return found is not None and not _TREE.search(head, 0, found.start())
 
 
 def read_export(lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:
@@ -61,7 +65,7 @@ def read_export(lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]
 
 
 def _sentence(block: list[str], source: str, first: int) -> Written:
-    children: dict[str, list[Leaf | tuple[str, str]]] = defaultdict(list)
+    children: _Children = defaultdict(list)
     nodes = words = 0
     for number, line in enumerate(block[1:-1], first + 1):
         fields = split_tokens(re.sub(r"(^|\s)%%.*", "", line))
@@ -85,15 +89,27 @@ def _sentence(block: list[str], source: str, first: int) -> Written:
         words += 1
     name = "".join(split_tokens(block[0])[1:2])
     children[_ROOT].append(Leaf(name, "ID", False, "note", name, "ID", None, words))
-    leaves, brackets = _descend(children)
-    is_sound = len(leaves) + len(brackets) == nodes + 2 and all(s < e for s, e, _ in brackets)
-    if not (is_sound and any(leaf.is_word for leaf in leaves)):
+    leaves, brackets = _descend(_by_first_word(children))
+    if not (len(leaves) + len(brackets) == nodes + 2 and any(leaf.is_word for leaf in leaves)):
         problem = "this sentence is no tree: each node needs a parent, and each phrase some words"
         raise InputError(source, first, problem)
     return Written(leaves, brackets)
 
 
-def _descend(children: dict[str, list[Leaf | tuple[str, str]]]) -> Written:
+def _by_first_word(children: _Children) -> _Children:
+    """Each phrase's children, in the order in which their first words come."""
+    above = {n[0]: (up, n) for up, nodes in children.items() for n in nodes if len(n) == 2}
+    leaves = [(up, n) for up, nodes in children.items() for n in nodes if isinstance(n, Leaf)]
+    ordered: _Children = defaultdict(list)
+    for parent, leaf in sorted(leaves, key=lambda item: item[1].position or 0):
+        ordered[parent].append(leaf)
+        while parent in above:
+            parent, phrase = above.pop(parent)
+            ordered[parent].append(phrase)
+    return ordered
+
+
+def _descend(children: _Children) -> Written:
     leaves: list[Leaf] = []
     brackets: list[Bracket] = []
     pending: list[Leaf | tuple[str, str] | int] = [(_ROOT, "VROOT")]

@@ -53,7 +53,7 @@ class Analyser:
 
     def _analyse(self, piece: str) -> Piece:
         if self._is_penn and (usual := _USUAL_LEAF.fullmatch(piece)):
-            return "", self._leaves[usual.group(1, 2)], piece.count(")") - 1, ()
+            return "", self._leaves[usual[1], usual[2]], piece.count(")") - 1, ()
         inside, *after = piece.split(self._notation.brackets[1])
         label, items = self._label_and_items(inside)
         is_note = not self._as_evalb and self._dialect.is_note(label)

@@ -116,7 +116,7 @@ class Dialect:
     def is_note(self) -> Callable[[str], bool]:
         """Whether nothing below a node with this label is a word."""
         notes = re.compile("|".join(map(fnmatch.translate, self.notes)) or "(?!)")
-        return Memo(lambda label: bool(notes.match(label))).__getitem__
+        return Memo[str, bool](lambda label: bool(notes.match(label))).__getitem__
 
     def is_empty(self, label: str, word: str) -> bool:
         """Whether `word` is an empty element when it stands directly under `label`."""
@@ -146,7 +146,7 @@ class Dialect:
     @cached_property
     def category(self) -> Callable[[str], str]:
         """A label without its function tags and indices."""
-        return Memo(lambda label: self.label(label).category).__getitem__
+        return Memo[str, str](lambda label: self.label(label).category).__getitem__
 
     def write_label(self, label: Label) -> str:
         """The inverse of `label`."""
