@@ -86,11 +86,14 @@ def test_a_changed_moved_or_exported_file_is_recognised(annotate, desk, write, t
     lines = list(map(str, TREES[:6]))
     annotate("--trees", write("a.trees", "\n".join(lines[1:5])))
     mend(desk())
-    assert "Added 2 trees; 4 were" in annotate("--trees", write("a.trees", "\n".join(lines))).stderr
+    assert (
+        "Added 2 trees; in the project already: 4"
+        in annotate("--trees", write("a.trees", "\n".join(lines))).stderr
+    )
     moved = (tmp_path / "a.trees").rename(tmp_path / "b.trees")
     copy = shutil.copy(tmp_path / "out", tmp_path / "copy")
     for source in (moved, copy):
-        assert "Added nothing new; 6 were" in annotate("--trees", source).stderr
+        assert "Added nothing new; in the project already: 6" in annotate("--trees", source).stderr
     exported = read_trees(tmp_path / "out")
     assert [tree.words for tree in exported] == [tree.words for tree in TREES[:6]]
     assert exported[1].phrases("XP")
@@ -170,6 +173,14 @@ def test_tagged_text_keeps_its_tags_lemmas_and_ids(annotate, desk, write, tmp_pa
     annotate()
     tree = read_trees(tmp_path / "out")[0]
     assert (tree.tags, tree.lemmas, tree.id) == (("NS-N", "VBD"), ("gull", "sink"), "s7")
+
+
+def test_trees_made_before_an_import_follow_its_dialect(annotate, desk, write, tmp_path):
+    annotate("--text", write("raw.txt", "Well-fed gulls waited"), "--tokenized")
+    act(desk(), act(desk(), desk().open(1), "label", index=0, text="IP-MAT"), "accept")
+    assert annotate("--trees", write("tale.psd", HISTORICAL)).returncode == 0
+    own, imported, *_ = read_trees(tmp_path / "out")
+    assert (own.words, imported.lemmas[1]) == (("Well-fed", "gulls", "waited"), "gull")
 
 
 def test_a_tag_in_a_file_without_tags_gives_all_trees_a_place_for_them(
@@ -300,7 +311,7 @@ def test_a_project_of_schema_1_opens_whole(annotate, desk, write, tmp_path):
 
     source = write("few.trees", str(imported).replace("NP", "NP-SBJ", 1))
     assert "add it with --trees first" in annotate(out=source).stderr
-    assert "1 trees replace" in annotate("--trees", source).stderr
+    assert "replaced by newer trees: 1" in annotate("--trees", source).stderr
     assert "NP-SBJ" in (tmp_path / "out").read_text()
     assert len(listed(desk())["rows"]) == 6
 

@@ -51,7 +51,7 @@ class Draft:
         for phrase in sheet.phrases:
             if phrase.label == sheet.style.dialect.category(phrase.label):
                 phrase.decided = min(phrase.decided, Decided.CATEGORY)
-        if like is not None and _can_spell(style_of(like), tree):
+        if like is not None and can_spell(style_of(like), tree):
             sheet.spell_like(like)
         if not (sheet.has_root or (0, len(tree)) in tree.forbidden):
             sheet.phrases.insert(0, Phrase(0, len(tree), ""))
@@ -194,7 +194,7 @@ class Sheet:
         )
 
 
-def _can_spell(style: Style, tree: Tree) -> bool:
+def can_spell(style: Style, tree: Tree) -> bool:
     """Whether a sentence can change to a style without loss. New leaves cannot be numbered."""
     dialect = style.dialect
     if dialect.position or style.notation.name == "export" or tree.empties:

@@ -9,7 +9,7 @@ from pathlib import Path
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import PathLike, checksum, read_lines, refuse_overwriting
 from fewparse.annotation.documents import document_name
-from fewparse.annotation.drafts import TAGGED, Decided, Draft, Sheet
+from fewparse.annotation.drafts import TAGGED, Decided, Draft, Sheet, can_spell
 from fewparse.annotation.notes import with_note
 from fewparse.annotation.project import Project
 from fewparse.annotation.rows import folded, unpack, unpack_draft
@@ -33,13 +33,25 @@ _UNFINISHED = """
 def project_trees(project: Project, *, unfinished: bool = False) -> dict[int, Tree]:
     """The accepted trees by sentence, in the documents' order. `unfinished` adds partial ones."""
     with project.transaction() as store:
+        sample = store.sample()
         rows = store.all(f"{_STORED} {_UNFINISHED if unfinished else ''} ORDER BY 6")
     trees = {}
     for key, note, accepted, draft, original, _ in rows:
         tree = _decided(unpack_draft(draft)) if draft else unpack(accepted or original)
         if accepted or (tree.partial and (tree.spans or tree.forbidden)):
-            trees[key] = with_note(tree, note)
+            trees[key] = with_note(_spelled_like(sample, tree), note)
     return dict(zip(trees, _alike(list(trees.values())), strict=True))
+
+
+def _spelled_like(sample: Tree | None, tree: Tree) -> Tree:
+    """A tree that was made before any were imported follows their dialect too."""
+    is_own = not (tree.partial or (tree.markup and tree.markup.text))
+    if not (sample and is_own) or style_of(tree).dialect == style_of(sample).dialect:
+        return tree
+    if not can_spell(style_of(sample), tree):
+        return tree
+    (sheet := Sheet(Draft.of(tree))).spell_like(sample)
+    return sheet.draft().tree
 
 
 def _decided(draft: Draft) -> Tree:

@@ -30,10 +30,10 @@ from fewparse.trees.tree import Tree
 SUGGESTED, POOL_SAMPLE = 200, 10_000
 _Kind = Literal["text", "trees"]
 _REPORTS = {
-    "known": "{:,} were in the project already",
-    "replaced": "{:,} trees replace ones that were imported earlier",
-    "kept": "{:,} trees differ from the project's own work, which stays",
-    "gone": "{:,} sentences are no longer in their files, and stay in the project",
+    "known": "in the project already: {:,}",
+    "replaced": "replaced by newer trees: {:,}",
+    "kept": "kept as you edited them, though the files differ: {:,}",
+    "gone": "kept, though no longer in their files: {:,}",
 }
 
 
