@@ -180,10 +180,13 @@ class Dialect:
     def write_leaf(self, word: str, tag: str, lemma: str | None = None) -> Leaf:
         """The leaf that spells a word, and its lemma if this dialect has a place for that."""
         written, written_tag = escape(word), escape(tag)
-        if self.lemma_separator and lemma:
+        if self.lemma_separator:
             mark = self.lemma_separator
             inside = {meant: spelled for spelled, meant in self.spellings}.get(mark, mark)
-            written = escape(mark.join(part.replace(mark, inside) for part in (word, lemma)))
+            # A word without a lemma must not be cut at a mark of its own either.
+            bare = word[0] + word[1:-1].replace(mark, inside) + word[1:][-1:]
+            parts = [part.replace(mark, inside) for part in (word, lemma)] if lemma else [bare]
+            written = escape(mark.join(parts))
         elif self.with_lemma and lemma:
             both = self.with_lemma.format(tag=written_tag, word=written, lemma=escape(lemma))
             written_tag, _, written = both.partition(" ")
