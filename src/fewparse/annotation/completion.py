@@ -61,7 +61,7 @@ def _merged(draft: Draft, parse: Tree) -> Draft:
     sheet, proposal = Sheet(draft), Sheet(Draft(parse, (Decided.NOTHING,) * len(parse.spans)))
     dialect = sheet.style.dialect
     # Empty elements in another dialect's spelling would make the exported file unreadable.
-    takes_empties = not sheet.owns_empties and proposal.style.dialect == dialect
+    takes_empties = not sheet.owns_empties and proposal.style.dialect.empty == dialect.empty
     for words, group in groupby(proposal.phrases, lambda phrase: phrase.words):
         decided, chain = [p for p in sheet.chain(words) if p.decided], list(group)
         named = [phrase for phrase in decided if phrase.decided >= Decided.CATEGORY]

@@ -252,10 +252,8 @@ def respell(sheet: Sheet, start: int, end: int, text: str) -> None:
 
 
 def _respelled(leaf: Leaf, word: str, sheet: Sheet) -> Leaf:
-    """Where every leaf needs a lemma, a new token is its own."""
-    dialect = sheet.style.dialect
-    lemma = word.lower() if leaf.lemma else None
-    return leaf if word == leaf.word else dialect.write_leaf(word, leaf.tag, lemma)
+    """A new token has the old one's tag, but no lemma."""
+    return leaf if word == leaf.word else sheet.style.dialect.write_leaf(word, leaf.tag)
 
 
 def _chosen(nodes: Sequence[_Node], index: int) -> _Node:
