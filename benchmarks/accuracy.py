@@ -36,12 +36,16 @@ def calibration_error(outcomes):
 
 
 def measure(model, gold):
-    predicted = list(fewparse.load(model).pipe(gold))
+    parser = fewparse.load(model)
+    predicted, with_tags = list(parser.pipe(gold)), parser.pipe(gold, format="trees")
     score, outcomes = fewparse.score(gold, predicted), list(span_outcomes(gold, predicted))
+    tagged = fewparse.score(gold, with_tags)
     return {
         "unlabeled": score.unlabeled.f1,
         "labeled": score.labeled.f1 if score.has_labels else None,
         "calibration_error": calibration_error(outcomes) if outcomes else None,
+        **{name: layer.f1 for name, layer in score.layers.items() if layer.predicted},
+        "labeled_given_tags": tagged.labeled.f1 if tagged.has_labels else None,
     }
 
 
@@ -68,7 +72,7 @@ def main():
         trees = fewparse.read_trees(given.folder / "train.trees")
         first, last = given.draw * given.trees, (given.draw + 1) * given.trees
         fewparse.write_trees(
-            trees[first:last], few, to="unlabeled" if given.brackets_only else "ptb"
+            trees[first:last], few, to="unlabeled" if given.brackets_only else "whole"
         )
         fewparse.write_trees(trees[:first] + trees[last:], text, to="text")
         command = [few] * bool(given.trees) + ["--notation", "unlabeled"] * given.brackets_only

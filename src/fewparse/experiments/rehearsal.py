@@ -70,7 +70,7 @@ class _Rehearsal(Run):
         trees = sum(criterion.sentences_parsed for criterion in stage.criteria)
         self.skipped.checked_sentences += trees * math.ceil(stage.steps / between_checks)
 
-    def parse(self, model: Model, sentences: Sequence[Words]) -> list[Tree]:
+    def parse(self, model: Model, sentences: Sequence[Words | Tree]) -> list[Tree]:
         sample = sentences[:: max(1, len(sentences) // _SENTENCES_PARSED)]
         model.parse(sample[:1])
         started = time.monotonic()

@@ -5,6 +5,7 @@ A sentence's tree is stored as plain lists in a span extension, which `DocBin` a
 """
 
 # No postponed annotations here: older versions of spaCy cannot read those of a factory.
+import json
 import multiprocessing
 import re
 from bisect import bisect_left
@@ -24,8 +25,10 @@ from spacy.util import minibatch, raise_error
 import fewparse
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import WHITESPACE, PathLike
-from fewparse.formats.writing import format_phrase
+from fewparse.formats.jsonl import from_row, to_row
+from fewparse.formats.writing import format_phrase, format_tree
 from fewparse.parser.folder import read_files, unpacked
+from fewparse.trees.flattening import flattened
 from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Tree, make_span
 
@@ -88,8 +91,9 @@ class Component:
         with _own_share_of_cores():
             trees = list(self.parser.pipe(map(_words, sentences)))
         for sentence, tree in zip(sentences, trees, strict=True):
-            spans = [list(span) for span in tree.spans]
-            sentence._.set(_STORED, [spans, tree.tags, tree.probabilities, _starts(sentence)])
+            spans, whole = [list(span) for span in tree.spans], to_row(tree).get("whole")
+            stored = [spans, tree.tags, tree.probabilities, _starts(sentence)]
+            sentence._.set(_STORED, [*stored, whole] if whole else stored)
 
     def get_error_handler(self) -> _ErrorHandler:
         return self._error_handler
@@ -156,6 +160,8 @@ class _Place:
     tokens: list[int]
     start: int
     end: int
+    whole: list[dict[str, Any]]
+    """The field of that name in JSON Lines, if the tree has it. Few attributes need it read."""
 
     @classmethod
     def of(cls, span: Span) -> Self:
@@ -167,7 +173,7 @@ class _Place:
                 f"{span.text[:60]!r} is not within one parsed sentence. Run the fewparse component "
                 "after any that sets sentences, and give DocBin store_user_data=True"
             )
-        spans, tags, probabilities, starts = stored
+        spans, tags, probabilities, starts, *whole = stored
         if list(starts) != _starts(sentence):
             raise FewparseError("the tokens have changed since parsing; run fewparse afterwards")
         tree = Tree(
@@ -177,9 +183,13 @@ class _Place:
             probabilities and tuple(probabilities),
         )
         tokens = [token.i for token in sentence if not token.is_space]
-        return cls(
-            span.doc, tree, tokens, *(bisect_left(tokens, i) for i in (span.start, span.end))
-        )
+        start, end = bisect_left(tokens, span.start), bisect_left(tokens, span.end)
+        return cls(span.doc, tree, tokens, start, end, whole)
+
+    def whole_tree(self) -> Tree:
+        if not self.whole:
+            return self.tree
+        return from_row(json.loads(format_tree(self.tree, "jsonl")) | {"whole": self.whole[0]})
 
     def span(self, start: int, end: int) -> Span:
         if (start, end) == (0, len(self.tree)):
@@ -202,7 +212,7 @@ class _Place:
 
 
 def _tree(span: Span) -> Tree:
-    return _Place.of(span).tree
+    return _Place.of(span).whole_tree()
 
 
 def _labels(span: Span) -> tuple[str, ...]:
@@ -210,9 +220,16 @@ def _labels(span: Span) -> tuple[str, ...]:
     return chains(place.tree).get((place.start, place.end), ())
 
 
+def _functions(span: Span) -> tuple[tuple[str, ...], ...]:
+    place = _Place.of(span)
+    pairs = zip(place.tree.spans, place.whole_tree().functions, strict=True)
+    return tuple(tags for phrase, tags in pairs if phrase[:2] == (place.start, place.end))
+
+
 def _parse_string(span: Span) -> str:
     place = _Place.of(span)
-    return format_phrase(place.tree, place.start, place.end) if place.below() else ""
+    tree = flattened(place.whole_tree(), function_tags=True, traces=False)
+    return format_phrase(tree, place.start, place.end) if place.below() else ""
 
 
 def _constituents(span: Span) -> Iterator[Span]:
@@ -243,7 +260,9 @@ def register_extensions() -> None:
         # The names are benepar's, so its own stay if it was there first.
         if not Span.has_extension(name):
             Span.set_extension(name, getter=getter)
-        if name in ("labels", "parse_string", "parent") and not Token.has_extension(name):
+        if name in ("labels", "functions", "parse_string", "parent") and not Token.has_extension(
+            name
+        ):
             Token.set_extension(name, getter=partial(_of_token, getter))
 
 
@@ -255,6 +274,7 @@ def _of_token(getter: Callable[[Span], object], token: Token) -> object:
 _GETTERS: dict[str, Callable[[Span], object]] = {
     "tree": _tree,
     "labels": _labels,
+    "functions": _functions,
     "parse_string": _parse_string,
     "constituents": _constituents,
     "children": _children,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import ClassVar, Self, TypeVar
 
 import torch
@@ -18,13 +19,13 @@ from fewparse.text.batching import by_size
 from fewparse.text.sentences import MOST_TOKENS, Words
 from fewparse.trees.dialects import PENN
 from fewparse.trees.dialects.dialect import Dialect
+from fewparse.trees.skeleton import clean
 from fewparse.trees.tree import Tree
 
 # Positions in a batch, and the share of padding allowed. Padding changes how attention rounds, so
 # a CPU, which loses nothing by small batches, pads nothing: a tree is the same in any company.
 _GPU_BATCHES = (16_384, 0.25)
 
-_Key = tuple[str, ...] | Tree
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
@@ -36,6 +37,8 @@ class Model(Learner):
     most_tokens = MOST_TOKENS
     labels: Sequence[str] = ()
     tags: Sequence[str] = ()
+    function_tags: Sequence[str] = ()
+    empty_elements: Sequence[str] = ()
     dialect: Dialect = PENN
 
     def __init_subclass__(cls) -> None:
@@ -49,8 +52,11 @@ class Model(Learner):
         """A tree for each sentence of a batch."""
 
     def complete(self, trees: Sequence[Tree]) -> list[Tree]:
-        """For each partial tree of a batch, the best tree that agrees with it."""
-        raise FewparseError(f"{self.kind} cannot parse under constraints; a span parser can")
+        """For each partial tree or tagged sentence of a batch, the best tree that agrees with it."""
+        if any(tree.spans or tree.forbidden for tree in trees):
+            raise FewparseError(f"{self.kind} cannot parse under constraints; a span parser can")
+        parsed = self.predict([tree.words for tree in trees])
+        return [replace(tree, tags=given.tags) for tree, given in zip(parsed, trees, strict=True)]
 
     @abstractmethod
     def describe(self) -> Description:
@@ -82,15 +88,17 @@ class Model(Learner):
 
         A partial tree gets completed.
         """
-        keys = list(map(_key, sentences))
-        distinct = list(dict.fromkeys(keys))
-        if any(len(words) > self.most_tokens for words in distinct):
+        given = [item if isinstance(item, Tree) else Tree(tuple(item)) for item in sentences]
+        # `==` does not look at markup, so trees that have some never count as the same.
+        keys = [number if tree.markup else _key(tree) for number, tree in enumerate(given)]
+        distinct = dict(zip(keys, given, strict=True))
+        if any(len(tree) > self.most_tokens for tree in given):
             raise FewparseError(
                 f"{self.kind} parses sentences of at most {self.most_tokens} tokens"
             )
-        sizes = [self.size(key.words if isinstance(key, Tree) else key) for key in distinct]
-        progress = progress or Progress()
-        trees = self.in_batches(self._parse_batch, distinct, sizes, progress, batch_size)
+        items, progress = list(distinct.values()), progress or Progress()
+        sizes = [self.size(tree.words) for tree in items]
+        trees = self.in_batches(self._parse_batch, items, sizes, progress, batch_size)
         progress.advance(len(sentences) - len(distinct))
         parsed = dict(zip(distinct, trees, strict=True))
         return [parsed[key] for key in keys]
@@ -117,15 +125,11 @@ class Model(Learner):
                 progress.advance(len(group))
         return [results[index] for index in range(len(items))]
 
-    def _parse_batch(self, batch: Sequence[_Key]) -> list[Tree]:
-        plain = [key for key in batch if not isinstance(key, Tree)]
-        if len(plain) == len(batch):
-            return self.predict(plain)
-        return self.complete([key if isinstance(key, Tree) else Tree(key) for key in batch])
+    def _parse_batch(self, batch: Sequence[Tree]) -> list[Tree]:
+        if any(tree.markup or _key(tree) is tree for tree in batch):
+            return self.complete([clean(tree) for tree in batch])
+        return self.predict([tree.words for tree in batch])
 
 
-def _key(sentence: Words | Tree) -> _Key:
-    if not isinstance(sentence, Tree):
-        return tuple(sentence)
-    is_constrained = sentence.spans or sentence.forbidden or sentence.tags
-    return sentence if is_constrained else sentence.words
+def _key(tree: Tree) -> Words | Tree:
+    return tree if tree.spans or tree.forbidden or tree.tags else tree.words

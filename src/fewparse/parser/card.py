@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from typing import NotRequired
+
 from pydantic import JsonValue
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic reads no other.
+
+from fewparse._support.files import visible
 
 PARENT = "an earlier model"
 
@@ -52,6 +56,8 @@ class Card(TypedDict):
     pretraining: str | None
     labels: list[str]
     tags: list[str]
+    function_tags: NotRequired[list[str]]
+    empty_elements: NotRequired[list[str]]
     stages: list[str]
     history: dict[str, list[dict[str, int | float]]]
     dev_f1: float | None
@@ -78,6 +84,8 @@ def summary(card: Card) -> str:
         "plain sentences used": f"{data['sentences_used']:,} of {data['sentences']:,} given",
         "labels": " ".join(card["labels"]) or "none (plain brackets)",
         "tags": " ".join(card["tags"]) or "none",
+        "function tags": " ".join(card.get("function_tags", [])),
+        "empty elements": " ".join(card.get("empty_elements", [])),
         "training": "; ".join(card["stages"]),
         "run": ", ".join(f"{key} {value}" for key, value in card["run"].items()),
     }
@@ -89,4 +97,4 @@ def summary(card: Card) -> str:
         )
     if card["dev_f1"] is not None:
         rows["dev F1, unlabeled"] = f"{card['dev_f1']:.2f}"
-    return "\n".join(f"{name:<21} {value}" for name, value in rows.items())
+    return "\n".join(visible(f"{name:<21} {value}") for name, value in rows.items() if value)

@@ -23,7 +23,8 @@ from fewparse._support.settings import Description
 from fewparse.parser.card import Card, summary
 from fewparse.text.tokenizer import TokenStyle
 
-FORMAT_VERSION = 1
+# Format 2 adds settings and weights whose absence means what format 1 did, so nothing is migrated.
+FORMAT_VERSION = 2
 MANIFEST, DESCRIPTION, WEIGHTS, CARD = (
     "model.json",
     "network.json",

@@ -170,7 +170,7 @@ def _taught(
             f"every line of the text has over {LONGEST_LESSON} tokens; put one sentence on each"
         )
     run.progress.start("Parsing the text with the teacher", len(sentences))
-    predicted = teacher.model.parse(sentences, run.progress)
+    predicted = teacher.model.parse(data.tagged(sentences), run.progress)
     return replace(data, predicted=predicted, teacher=lineage(teacher.card["model"], teacher.card))
 
 

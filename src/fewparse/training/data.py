@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from fewparse._support.errors import FewparseError, InputError
 from fewparse._support.progress import Progress
+from fewparse.formats.brackets.writer import whole
 from fewparse.formats.checking import summaries
 from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.parser.card import DataRecord, Lineage
@@ -18,6 +19,7 @@ from fewparse.text.sentences import MOST_TOKENS, TextSource, Words
 from fewparse.text.tagged_text import Scheme
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer, TokenStyle
 from fewparse.training.seeds import seeded
+from fewparse.trees.layers import layered, style_of, written_of
 from fewparse.trees.tree import Tree
 
 # Enough for any recipe, and few enough to hold in memory.
@@ -41,6 +43,11 @@ class Data:
     text_tags: Mapping[Words, tuple[str, ...]] = field(default_factory=dict)
     """The tags that came with sentences of the text."""
 
+    def tagged(self, sentences: list[Words]) -> list[Words | Tree]:
+        """Sentences of the text, with any tags that they came with."""
+        tags = self.text_tags
+        return [Tree(words, tags=tags[words]) if words in tags else words for words in sentences]
+
     def dev_trees_also_trained_on(self) -> int:
         """These count once in the budget."""
         sentences = {tree.words for tree in self.trees}
@@ -62,6 +69,8 @@ class Data:
                 "dev": digest(map(str, self.dev)),
                 "text": digest(map(" ".join, self.text)),
                 "predicted": digest(map(str, self.predicted)),
+                "layers": digest(map(_layers, self.trees + self.predicted)),
+                "text_tags": digest(map(" ".join, self.text_tags.values())),
             },
             "sentences_used": sentences_used,
         }
@@ -70,6 +79,11 @@ class Data:
 def digest(lines: Iterable[str]) -> str:
     """A hash of content, which the layout of its file does not change."""
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+
+
+def _layers(tree: Tree) -> str:
+    """All nodes, without the layout of their file."""
+    return whole(written_of(tree), style_of(tree).notation) if tree.markup else ""
 
 
 def digest_trees(trees: Iterable[Tree]) -> str:
@@ -179,7 +193,7 @@ def _read_trees(
         raise FewparseError(f"{_name(sources, role)}: there are no trees in it")
     for line_about_file in summaries(located):
         progress.note(line_about_file)
-    trees = (item.tree for item in located)
+    trees = (layered(item.tree) for item in located)
     return [replace(t, probabilities=None, offsets=None).with_markup(t.markup) for t in trees]
 
 

@@ -36,6 +36,7 @@ _MOST_PASSES_OVER_TEXT = 6
 _TEXT_LENGTHS = range(3, 61)
 _SIGNIFICANCE = 0.05
 _LOSSES_RECORDED = 10
+_LAYERS = StageName("layers", "Revising function tags and empty elements")
 
 
 class OptimizerSettings(Settings):
@@ -49,6 +50,7 @@ class OptimizerSettings(Settings):
 class FewShotSettings(OptimizerSettings):
     """The defaults are those of `--effort standard`."""
 
+    whole_trees: bool = True
     loss: Loss = "crf"
     cost: NonNegativeFloat = 3
     steps: PositiveInt = 400
@@ -104,8 +106,10 @@ class FewShotTrainer:
     ) -> None:
         self.settings = settings = recipe.settings
         self.data, self.run = data, run
-        options = settings.model_dump(include={"loss", "cost", "threshold", "dropout"})
-        config = SpanConfig.of(data.trees or data.predicted, **options)
+        options = settings.model_dump(
+            include={"whole_trees", "loss", "cost", "threshold", "dropout"}
+        )
+        config = SpanConfig.of(data.trees or data.predicted, uses_symbols=True, **options)
         config = config.extending(earlier.config) if earlier else config
         self.model = recipe.model_class(SpanModel)(config, encoder)
         if earlier:
@@ -143,10 +147,10 @@ class FewShotTrainer:
             self._learn_from_text(name, most_confident(parsed, settings.keep))
             return self.model
 
-        self_train(
-            self.model, learn, usable_text(data), settings.rounds, settings.round_sentences, run
-        )
+        text = data.tagged(usable_text(data))
+        self_train(self.model, learn, text, settings.rounds, settings.round_sentences, run)
         self._let_dev_trees_choose()
+        self._revise_layers()
         return self.model
 
     def learn_from_trees(self, name: StageName) -> None:
@@ -185,6 +189,20 @@ class FewShotTrainer:
                 self.model.load_state_dict(best.weights, strict=False)
                 self.rounds = best.rounds
                 self.run.record.stages.append(f"the dev trees chose the model after {best.stage!r}")
+
+    def _revise_layers(self) -> None:
+        """Self-training makes common function tags commoner still, so the trees get the last word."""
+        model, steps = self.model, math.ceil(self.steps / 2)
+        if not (model.heads and self.rounds and any(tree.markup for tree in self.data.trees)):
+            return
+        learning = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        model.requires_grad_(False)
+        model.heads.requires_grad_(True)
+        trees = (tree for tree in self._gold_stream(self.run.random(_LAYERS.key)) if tree.markup)
+        fit_span_model(model, _LAYERS, trees, steps, self.settings, self.run)
+        for parameter in learning:
+            parameter.requires_grad_(True)
+        self.run.record.stages.append(f"{steps:,} updates on the trees' other layers")
 
     def _gold_stream(self, rng: random.Random) -> Iterator[Tree]:
         trees, method = self.data.trees, self.settings.substitution_method

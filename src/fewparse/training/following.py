@@ -69,6 +69,8 @@ def _card(recipe: Recipe[Settings], data: Data, run: Run, model: Model) -> Card:
         pretraining=", ".join(dict.fromkeys(filter(None, pretraining))) or None,
         labels=list(model.labels),
         tags=list(model.tags),
+        function_tags=list(model.function_tags),
+        empty_elements=list(model.empty_elements),
         stages=record.stages,
         history=record.history,
         dev_f1=evaluate(model, data.dev).unlabeled.f1 if data.dev else None,

@@ -91,5 +91,5 @@ class Run:
             model, batches, stage, self.seed, self.checkpoints, self.progress
         )
 
-    def parse(self, model: Model, sentences: Sequence[Words]) -> list[Tree]:
+    def parse(self, model: Model, sentences: Sequence[Words | Tree]) -> list[Tree]:
         return model.parse(sentences, self.progress)

@@ -23,7 +23,7 @@ _Model = TypeVar("_Model", bound=Model)
 def self_train(
     model: _Model,
     learn: Callable[[StageName, list[Tree]], _Model],
-    text: Sequence[Words],
+    text: Sequence[Words | Tree],
     rounds: int,
     round_sentences: int,
     run: Run,
@@ -46,7 +46,9 @@ def lessons(text: Sequence[Words], count: int, longest: int = LONGEST_LESSON) ->
     return [words for words in text if len(words) <= longest][:count]
 
 
-def label(teacher: Model, sentences: Sequence[Words], name: StageName, run: Run) -> list[Tree]:
+def label(
+    teacher: Model, sentences: Sequence[Words | Tree], name: StageName, run: Run
+) -> list[Tree]:
     """The teacher's trees for the sentences, made only once however often the run resumes."""
 
     def parse() -> list[Tree]:

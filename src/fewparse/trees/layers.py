@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate, compress
@@ -175,6 +175,11 @@ def parents_of(tree: Tree) -> list[int]:
             above.append(index)
         del above[len(above) - closed :]
     return parents
+
+
+def descendants(tree: Tree, index: int) -> range:
+    """A span and those below it."""
+    return range(index, bisect_left(tree.spans, tree.spans[index].end, index, key=itemgetter(0)))
 
 
 def lowest_around(tree: Tree) -> list[int]:

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import random
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from operator import itemgetter
 from typing import Literal
 
 from fewparse._support.errors import FewparseError
 from fewparse.trees.empties import kind_of
 from fewparse.trees.indices import indices_in, lone_indices, renumbered, without_lone_indices
-from fewparse.trees.layers import dressed, layered, layers_of, leaves_of, style_of
+from fewparse.trees.layers import descendants, dressed, layered, layers_of, leaves_of, style_of
 from fewparse.trees.markup import OUTSIDE, Insert, Layers, Markup
 from fewparse.trees.tree import Tree, make_span
 
@@ -64,7 +62,7 @@ def _have_one_role(host: Tree, target: int, donor: Tree, source: int) -> bool:
 def _role(tree: Tree, index: int) -> object:
     """A phrase's label and the empty elements at its edges. None if a link leads out of it."""
     layers, dialect = layers_of(tree), style_of(tree).dialect
-    below, (start, end, category) = _descendants(tree, index), tree.spans[index]
+    below, (start, end, category) = descendants(tree, index), tree.spans[index]
     labels = layers.labels or [span.label for span in tree.spans]
     inside = [insert for insert in layers.inserts if insert.parent in below]
     if lone_indices(Layers((), labels[index + 1 : below.stop], None, inside), dialect):
@@ -84,7 +82,7 @@ def _spliced_layers(host: Tree, target: int, donor: Tree, source: int, *, spelle
     """
     dialect, outer, inner = style_of(host).dialect, layers_of(host), layers_of(donor)
     (start, end, _), (first, last, category) = host.spans[target], donor.spans[source]
-    cut, taken = _descendants(host, target), _descendants(donor, source)
+    cut, taken = descendants(host, target), descendants(donor, source)
     host_labels = outer.labels or [span.label for span in host.spans]
     donor_labels = inner.labels or [span.label for span in donor.spans]
     role = host_labels[target]
@@ -118,11 +116,6 @@ def _spliced_layers(host: Tree, target: int, donor: Tree, source: int, *, spelle
         sorted([*kept, *graft.inserts], key=lambda insert: insert.position),
     )
     return without_lone_indices(layers, dialect)
-
-
-def _descendants(tree: Tree, index: int) -> range:
-    """A span and those below it."""
-    return range(index, bisect_left(tree.spans, tree.spans[index].end, index, key=itemgetter(0)))
 
 
 def substitutions(

@@ -157,7 +157,13 @@ class Tree:
         if both := {span[:2] for span in spans}.intersection(ruled_out):
             raise FewparseError("span {}-{} is both required and forbidden".format(*min(both)))
         tree = Tree(self.words, spans, self.tags, None, self.offsets, True, tuple(ruled_out))
-        return carry(self, tree)
+        if self.markup is None:
+            return tree
+        # A required `NP-SBJ` has its function tags in the markup, like any other label.
+        markup = carry(self, tree, lone_indices=True).markup
+        category = self.markup.style.dialect.category
+        spans = tuple(Span(start, end, category(label)) for start, end, label in spans)
+        return replace(tree, spans=spans).with_markup(markup)
 
     def _check(self) -> None:
         if self.tags is not None and len(self.tags) != len(self.words):

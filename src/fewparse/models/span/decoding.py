@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from torch import Tensor
 
 from fewparse import charts
 from fewparse.trees.symbols import MISSING_TAG
@@ -27,6 +28,8 @@ class Scored(NamedTuple):
     lengths: NDArray[np.int64]
     features: Any
     tags: list[tuple[str, ...]] | None
+    words: Tensor
+    tag_parts: Tensor
 
 
 def root_mask(lengths: ArrayLike, shape: Sequence[int], *, rooted: bool) -> charts.Mask:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -19,16 +19,25 @@ from fewparse.models.encoders.saved import SavedEncoder
 from fewparse.models.span.biaffine import BiaffineScorer
 from fewparse.models.span.decoding import Scored, assemble, calibrated, constraint_mask, root_mask
 from fewparse.models.span.difference import DifferenceScorer
+from fewparse.models.span.layers.chooser import Chooser
+from fewparse.models.span.layers.dressing import Draft
+from fewparse.models.span.layers.heads import LayerHeads
+from fewparse.models.span.layers.inventory import Inventory
+from fewparse.models.span.layers.unaries import UnaryHead
 from fewparse.models.span.losses import IGNORED, crf_loss, margin_loss
+from fewparse.models.span.tags import TagEvidence, Tags
 from fewparse.nn.dropout import Dropout
 from fewparse.text.sentences import Words
+from fewparse.trees import dialects
+from fewparse.trees.layers import layered
 from fewparse.trees.symbols import MISSING_TAG
 from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Tree
 
 Loss = Literal["crf", "margin"]
 
-_TAG_WEIGHT = 0.5
+
+_TAG_WEIGHT, _LAYER_WEIGHT = 0.5, 0.5
 
 
 @dataclass(frozen=True)
@@ -50,15 +59,20 @@ class SpanConfig:
     scorer_width: int = 256
     calibration: Sequence[float] = (1.0, 0.0)
     """The slope and shift that turn a marginal's log-odds into those of the span being right."""
+    uses_symbols: bool = False
+    """Whether tags are evidence for phrases, and the phrases around a span for its unary chain."""
+    inventory: Inventory | None = None
+    """What it predicts besides the skeleton."""
 
     @classmethod
-    def of(cls, trees: Sequence[Tree], **options: Any) -> Self:
-        """Take the labels and tags from trees."""
+    def of(cls, trees: Sequence[Tree], *, whole_trees: bool = False, **options: Any) -> Self:
+        """Take the labels and tags from trees, and with `whole_trees` their other layers."""
         found = {chain for tree in trees for chain in chains(tree).values()}
         return cls(
             sorted({chain for chain in found if all(chain)} or found),
             sorted({tag for tree in trees for tag in tree.tags or ()} - {MISSING_TAG}),
             all(tree.has_root or tree.partial for tree in trees),
+            inventory=Inventory.of(trees) if whole_trees else None,
             **options,
         )
 
@@ -70,6 +84,7 @@ class SpanConfig:
             chains=sorted({chain for chain in found if all(chain)} or found),
             tags=sorted({*self.tags, *earlier.tags}),
             scorer_width=earlier.scorer_width,
+            inventory=self.inventory and self.inventory.extending(earlier.inventory),
         )
 
 
@@ -78,8 +93,21 @@ class SpanDescription(Description):
     encoder: SavedEncoder
 
 
+class _Reading(NamedTuple):
+    """Tensors `[batch, word, ...]`, and any scores that the encoder itself gives spans."""
+
+    words: Tensor
+    span_scores: Tensor | None
+    tag_logits: Tensor | None
+    tag_parts: Tensor
+
+
+def _words_and_tags(trees: Sequence[Tree]) -> tuple[list[Words], list[Tags]]:
+    return [tree.words for tree in trees], [tree.tags for tree in trees]
+
+
 class SpanModel(Model):
-    """Predicts phrases, with labels, unary chains and tags if the training trees had them."""
+    """Predicts phrases, with all else that the training trees had."""
 
     kind = "span"
 
@@ -95,37 +123,72 @@ class SpanModel(Model):
             else DifferenceScorer(*sizes)
         )
         self.tagger = nn.Linear(encoder.width, len(config.tags)) if config.tags else None
+        self.evidence = self.unaries = self.heads = None
+        if config.uses_symbols and config.tags:
+            self.evidence = TagEvidence(config.tags, encoder.width)
+        parts = self.evidence.parts if self.evidence else []
+        if config.uses_symbols and self.labels and max(map(len, config.chains)) > 1:
+            self.unaries = UnaryHead(list(map(tuple, config.chains)), parts, encoder.width)
+        if inventory := config.inventory:
+            self.dialect = dialects.from_json(inventory.dialect)
+            self.function_tags, self.empty_elements = inventory.function_tags, inventory.kinds
+            if inventory.functions or inventory.fillings:
+                self.heads = LayerHeads(inventory, self.labels, parts, encoder.width)
         self.dropout = Dropout(config.dropout)
         self._chain_ids = {tuple(chain): index for index, chain in enumerate(config.chains)}
         self._tag_ids = {tag: index for index, tag in enumerate(config.tags)}
         self._tag_names = np.array(config.tags, object)
 
+    def _keyed_weights(self) -> dict[str, tuple[int, Sequence[Hashable]]]:
+        """The weights whose sizes follow the trees: the axis that does, and a name for each slice."""
+        keyed: dict[str, tuple[int, Sequence[Hashable]]] = {}
+        for kind in ("weight", "bias"):
+            keyed[f"scorer.label.{kind}"] = 0, list(self._chain_ids)
+            keyed[f"tagger.{kind}"] = 0, self.config.tags
+        if self.evidence:
+            keyed["evidence.vectors"] = 0, self.evidence.parts
+        for name, module in self.named_modules():
+            if isinstance(module, Chooser):
+                keyed |= {f"{name}.{weight}": keys for weight, keys in module.slices.items()}
+        return keyed
+
     @torch.no_grad()
     def inherit(self, earlier: SpanModel) -> None:
-        """Take the layers above the encoder from a model that may have had fewer labels and tags."""
-        rows: dict[str, tuple[dict[Any, int], dict[Any, int]]] = {
-            "scorer.label": (self._chain_ids, earlier._chain_ids),
-            "tagger": (self._tag_ids, earlier._tag_ids),
-        }
-        own = self.state_dict()
+        """Take what stands above the encoder from a model that may have had other labels and tags."""
+        own, own_keys, old_keys = self.state_dict(), self._keyed_weights(), earlier._keyed_weights()
         for name, tensor in earlier.state_dict().items():
-            if (layer := name.rpartition(".")[0]) in rows:
-                new, old = rows[layer]
-                for key in new.keys() & old.keys():
-                    own[name][new[key]] = tensor[old[key]]
-            elif not name.startswith("encoder."):
+            if name not in own or name.startswith("encoder."):
+                continue
+            if name not in own_keys:
                 own[name].copy_(tensor)
+                continue
+            axis, keys = own_keys[name]
+            old = {key: number for number, key in enumerate(old_keys[name][1])}
+            for number, key in enumerate(keys):
+                if key in old:
+                    own[name].select(axis, number).copy_(tensor.select(axis, old[key]))
 
-    def forward(self, sentences: Sequence[Words]) -> tuple[Tensor, Tensor, Any, Tensor]:
-        """Span scores, sentence lengths, features for labelling, and word vectors."""
+    def _read(self, sentences: Sequence[Words], given: Sequence[Tags]) -> _Reading:
         words, own_scores = self.encoder.with_span_scores(sentences)
         words = self.dropout(words)
+        tag_logits = self.tagger(words) if self.tagger else None
+        if self.evidence is None:
+            return _Reading(words, own_scores, tag_logits, words[..., :0])
+        tag_parts, vectors = self.evidence(tag_logits, given)
+        return _Reading(words + vectors, own_scores, tag_logits, tag_parts)
+
+    def forward(
+        self, sentences: Sequence[Words], given: Sequence[Tags] = ()
+    ) -> tuple[Tensor, Tensor, Any, _Reading]:
+        """Span scores, sentence lengths, features for labelling, and what is known of each word."""
+        reading = self._read(sentences, given)
+        words, own_scores = reading[:2]
         lengths = torch.tensor([len(sentence) for sentence in sentences], device=words.device)
         scores, features = self.scorer(words, lengths, self.encoder.dtype)
-        return scores if own_scores is None else scores + own_scores, lengths, features, words
+        return scores if own_scores is None else scores + own_scores, lengths, features, reading
 
     def loss(self, trees: Sequence[Tree]) -> Tensor:
-        scores, lengths, features, words = self([tree.words for tree in trees])
+        scores, lengths, features, reading = self(*_words_and_tags(trees))
         rows = [
             (number, start, end, self._chain_ids.get(chain, IGNORED))
             for number, tree in enumerate(trees)
@@ -138,18 +201,27 @@ class SpanModel(Model):
             total = crf_loss(scores, lengths, gold[:, :3], logits, gold[:, 3], agreeing, cost)
         else:
             total = margin_loss(scores, lengths, gold[:, :3], logits, gold[:, 3])
-        if self.tagger is not None:
-            tags = np.full(words.shape[:2], IGNORED)
+        if reading.tag_logits is not None:
+            tags = np.full(reading.words.shape[:2], IGNORED)
             for row, tree in zip(tags, trees, strict=True):
                 row[: len(tree.tags or ())] = [
                     self._tag_ids.get(tag, IGNORED) for tag in tree.tags or ()
                 ]
             total = total + _TAG_WEIGHT * functional.cross_entropy(
-                self.tagger(words).flatten(0, 1),
+                reading.tag_logits.flatten(0, 1),
                 lengths.new_tensor(tags).flatten(),
                 ignore_index=IGNORED,
                 reduction="sum",
             )
+        if self.unaries:
+            total = total + _LAYER_WEIGHT * self.unaries.loss(
+                reading.words, reading.tag_parts, trees
+            )
+        # Substitution leaves a tree bare if its layers would not be true.
+        if self.heads and (whole := [n for n, tree in enumerate(trees) if tree.markup]):
+            words = reading.words.index_select(0, lengths.new_tensor(whole))
+            given = [layered(trees[number]) for number in whole]
+            total = total + _LAYER_WEIGHT * self.heads.loss(words, reading.tag_parts[whole], given)
         mean: Tensor = total / lengths.sum()
         return mean
 
@@ -165,18 +237,19 @@ class SpanModel(Model):
         return self.decode(self.score(sentences), [Tree(words) for words in sentences])
 
     def complete(self, trees: Sequence[Tree]) -> list[Tree]:
-        return self.decode(self.score([tree.words for tree in trees]), trees)
+        return self.decode(self.score(*_words_and_tags(trees)), trees)
 
-    def score(self, sentences: Sequence[Words]) -> Scored:
-        """The costly part of parsing, which constraints do not change."""
-        scores, lengths, features, words = self(sentences)
+    def score(self, sentences: Sequence[Words], given: Sequence[Tags] = ()) -> Scored:
+        """The costly part of parsing, which required and forbidden spans do not change."""
+        scores, lengths, features, (words, _, tag_logits, tag_parts) = self(sentences, given)
         tags = None
-        if self.tagger is not None:
-            names = self._tag_names[self.tagger(words).argmax(2).numpy(force=True)].tolist()
+        if tag_logits is not None:
+            names = self._tag_names[tag_logits.argmax(2).numpy(force=True)].tolist()
             tags = [
                 tuple(row[: len(sentence)]) for row, sentence in zip(names, sentences, strict=True)
             ]
-        return Scored(scores.numpy(force=True), lengths.numpy(force=True), features, tags)
+        chart, sizes = scores.numpy(force=True), lengths.numpy(force=True)
+        return Scored(chart, sizes, features, tags, words, tag_parts)
 
     def span_probabilities(self, scored: Scored) -> charts.Scores:
         """The uncalibrated probability of every span."""
@@ -199,7 +272,27 @@ class SpanModel(Model):
         if values is not None:
             values[mask[tuple(chosen.T)] == charts.REQUIRED] = 1
         labels = [config.chains[label] for label in logits.argmax(1).tolist()]
-        return assemble(given, chosen, labels, values, scored.tags)
+        if self.unaries:
+            inner = assemble(given, chosen, [chain[-1:] for chain in labels], None, None)
+            labels = self.unaries.choose(scored.words, scored.tag_parts, inner, labels)
+        trees = assemble(given, chosen, labels, values, scored.tags)
+        return self._dress(trees, given, scored.words, scored.tag_parts)
+
+    def add_layers(self, skeletons: Sequence[Tree]) -> list[Tree]:
+        """A batch of trees that others have parsed, with function tags and empty elements."""
+        words, _, _, tag_parts = self._read(*_words_and_tags(skeletons))
+        return self._dress(list(skeletons), skeletons, words, tag_parts)
+
+    def _dress(
+        self, trees: list[Tree], given: Sequence[Tree], words: Tensor, tag_parts: Tensor
+    ) -> list[Tree]:
+        inventory = self.config.inventory
+        if inventory is None and not any(tree.markup for tree in given):
+            return trees
+        drafts = [Draft(*pair, inventory or Inventory()) for pair in zip(trees, given, strict=True)]
+        if self.heads:
+            self.heads.fill(words, tag_parts, drafts)
+        return [draft.finish() for draft in drafts]
 
     def size(self, words: Words) -> int:
         return self.encoder.size(words)

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from fewparse._support.progress import Progress
 from fewparse._support.settings import Fraction, Share
 from fewparse.models.encoders.scratch import ScratchEncoder
 from fewparse.models.span.model import SpanModel
@@ -93,8 +94,12 @@ class Scratch(Recipe[ScratchSettings]):
                     self, new_encoder(f"{name.key}/weights"), replace(data, dev=[]), run
                 )
                 teacher.learn_from_trees(name.doing("learning"))
-                parses.append(label(teacher.model, text, name, run))
+                parses.append(label(teacher.model, data.tagged(text), name, run))
             pooled = [pool(trees, settings.threshold) for trees in zip(*parses, strict=True)]
-            data = replace(data, predicted=most_confident(pooled, settings.keep))
+            pooled, last = most_confident(pooled, settings.keep), teacher.model
+            if last.heads:
+                sizes = [last.size(tree.words) for tree in pooled]
+                pooled = last.in_batches(last.add_layers, pooled, sizes, Progress())
+            data = replace(data, predicted=pooled)
             run.record.stages.append(f"{settings.teachers} teachers on the trees")
         return FewShotTrainer(self, new_encoder("initial weights"), data, run).train()

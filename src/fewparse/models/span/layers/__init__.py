@@ -1,0 +1,1 @@
+"""The heads that put function tags, empty elements and indices on a skeleton."""

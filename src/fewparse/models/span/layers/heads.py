@@ -1,0 +1,148 @@
+"""From word vectors and a skeleton to its function tags, then its empty elements, then their links."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fewparse.models.span.layers.chooser import Chooser
+from fewparse.models.span.layers.dressing import Draft
+from fewparse.models.span.layers.inventory import (
+    Filling,
+    Functions,
+    Inventory,
+    fillings_of,
+    parts_of,
+)
+from fewparse.models.span.layers.linker import Linker, answers
+from fewparse.models.span.layers.view import Gap, Viewer
+from fewparse.models.span.losses import IGNORED
+from fewparse.trees import dialects
+from fewparse.trees.dialects.dialect import Dialect
+from fewparse.trees.empties import links_of
+from fewparse.trees.layers import labels_of, layers_of, style_of
+from fewparse.trees.tree import Tree
+
+_EAGERNESS = 1.5
+
+
+def _function_parts(tags: Functions) -> tuple[list[str], list[str]]:
+    return [*tags, f" {len(tags)}"], list(tags)
+
+
+def _filling_parts(dialect: Dialect, filling: Filling) -> tuple[list[str], list[str]]:
+    parts = [parts_of(template, dialect) for template in filling]
+    return [*(part for own in parts for part in own), f" {len(parts)}"], [own[0] for own in parts]
+
+
+class LayerHeads(nn.Module):
+    """They learn on the training trees' own skeletons, and predict on the parser's."""
+
+    def __init__(
+        self, inventory: Inventory, labels: Sequence[str], tag_parts: Sequence[str], width: int
+    ) -> None:
+        super().__init__()
+        self.inventory, dialect = inventory, dialects.from_json(inventory.dialect)
+        self.viewer = viewer = Viewer(tag_parts, labels, inventory.function_tags, width)
+        self.functions = self.empties = self.linker = None
+        if inventory.functions:
+            self.functions = Chooser(
+                inventory.functions, _function_parts, *viewer.phrase_sizes, _EAGERNESS
+            )
+        if inventory.fillings:
+            parts = partial(_filling_parts, dialect)
+            self.empties = Chooser(inventory.fillings, parts, *viewer.gap_sizes, _EAGERNESS)
+        if inventory.linked:
+            self.linker = Linker(inventory.linked)
+
+    def loss(self, words: Tensor, tags: Tensor, trees: Sequence[Tree]) -> Tensor:
+        """Summed over the batch. A partial tree teaches only the function tags that it has."""
+        seen, total = self.viewer(trees, words, tags), words.new_zeros(())
+        functions = [label.functions for tree in trees for label in labels_of(tree)]
+        if self.functions is not None:
+            untagged = [None if tree.partial else () for tree in trees for _ in tree.spans]
+            right = [own or other for own, other in zip(functions, untagged, strict=True)]
+            total = total + self.functions.loss(seen.phrases(self.functions.categories), right)
+        if self.empties is not None:
+            places, gaps = seen.gaps(self.empties.categories, functions)
+            found = [None if tree.partial else fillings_of(tree) for tree in trees]
+            fillings = [
+                None if (own := found[gap.sentence]) is None else own.get(gap[1:], ())
+                for gap in gaps
+            ]
+            total = total + self.empties.loss(places, fillings)
+        if self.linker is not None:
+            total = total + self._link_loss(self.linker, [t for t in trees if not t.partial])
+        return total
+
+    def _link_loss(self, linker: Linker, trees: Sequence[Tree]) -> Tensor | float:
+        questions, right = [], []
+        for tree in trees:
+            if asked := linker.questions(tree, layers_of(tree), style_of(tree).dialect):
+                questions += asked
+                right += [IGNORED if n is None else n for n in answers(asked, links_of(tree))]
+        if not questions:
+            return 0.0
+        logits = linker(questions)
+        targets = torch.tensor(right, device=logits.device)
+        return functional.cross_entropy(logits, targets, ignore_index=IGNORED, reduction="sum")
+
+    def fill(self, words: Tensor, tags: Tensor, drafts: Sequence[Draft]) -> None:
+        """Add to each draft what it does not have yet."""
+        seen = self.viewer([draft.tree for draft in drafts], words, tags)
+        if self.functions is not None:
+            chosen, _ = self.functions.choose(seen.phrases(self.functions.categories))
+            for draft, (first, last) in zip(
+                drafts, pairwise(seen.nodes.first_phrases), strict=True
+            ):
+                draft.add_functions(chosen[first - 1 : last - 1], self.functions.categories)
+        if self.empties is None:
+            return
+        functions = [own for draft in drafts for own in draft.functions]
+        places, gaps = seen.gaps(self.empties.categories, functions)
+        fillings, chances = self.empties.choose(places)
+        for (number, position, span), filling in zip(gaps, fillings, strict=True):
+            if filling:
+                drafts[number].add_empties(position, span, filling)
+        if self.linker is not None:
+            self._link(self.linker, drafts)
+            self._find_missing_traces(drafts, gaps, self.empties.options, chances)
+
+    def _link(self, linker: Linker, drafts: Sequence[Draft]) -> None:
+        asked = [
+            (draft, question)
+            for draft in drafts
+            for question in linker.questions(draft.tree, draft.layers, draft.dialect)
+        ]
+        best = linker([question for _, question in asked]).argmax(1).tolist() if asked else []
+        for (draft, (insert, leaf, candidates, _)), number in zip(asked, best, strict=True):
+            if filler := candidates[number]:
+                draft.link(insert, leaf, filler)
+
+    def _find_missing_traces(
+        self,
+        drafts: Sequence[Draft],
+        gaps: Sequence[Gap],
+        options: Sequence[Filling],
+        chances: NDArray[np.float32],
+    ) -> None:
+        """Give each phrase that always has a trace its likeliest one, among its sisters' gaps."""
+        sentence, _, span = np.array(gaps).reshape(-1, 3).T
+        for number, draft in enumerate(drafts):
+            for filler, category, sisters in draft.fillers_without_traces():
+                traces = self.inventory.traces_of[category]
+                rows = np.flatnonzero((sentence == number) & np.isin(span, sisters))
+                if not len(rows):
+                    continue
+                table = chances[np.ix_(rows, [options.index((trace,)) for trace in traces])]
+                row, column = np.unravel_index(table.argmax(), table.shape)
+                if table[row, column] > 0:
+                    gap = gaps[rows[row]]
+                    draft.add_trace(gap.position, gap.span, traces[column], filler)
