@@ -34,6 +34,13 @@ def test_a_model_of_format_1_gives_the_trees_that_it_gave(name):
     assert list(map(str, parser.pipe(SENTENCES))) == expected
 
 
+def test_a_model_of_format_2_gives_the_whole_trees_that_it_gave():
+    parser = load(FIXTURES / "format-2/whole", device="cpu", precision="float32")
+    expected = FIXTURES / "format-2/whole.psd"
+    lines = map(fewparse.format_tree, parser.pipe(expected))
+    assert list(lines) == expected.read_text("utf-8").splitlines()
+
+
 DIES_WHILE_SAVING = """
 import os, sys, pathlib
 from fewparse.parser.folder import read_model, write_model

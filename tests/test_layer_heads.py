@@ -17,26 +17,6 @@ from fewparse.trees.indices import lone_indices
 from fewparse.trees.layers import layers_of, parents_of, style_of
 from fewparse.trees.substitution import substitutions
 
-NOUNS, VERBS = ["ferry", "baker", "gull", "net", "rope", "boat"], ["saw", "found", "mended", "left"]
-# Model-labelled patterns, in a scheme with bare empty elements, lemmas and IDs.
-PATTERNS = [
-    "(IP-MAT (NP-SBJ (D the-the) (N {a}-{a})) (VBD {v}-{v}) (NP-OB1 (D a-a) (N {b}-{b})) (. .-.))",
-    "(IP-MAT (CONJ and-and) (NP-SBJ *con*) (VBD {v}-{v}) (NP-OB1 (D a-a) (N {a}-{a})) (. .-.))",
-    "(IP-MAT (NP-SBJ (D the-the) (N {a}-{a}) (CP-REL (WNP-1 0) (C that-that) (IP-SUB (NP-SBJ *T*-1) "
-    "(VBD {v}-{v}) (NP-OB1 (D a-a) (N {b}-{b}))))) (VBD sank-sink) (. .-.))",
-    "(IP-MAT (NP-SBJ (PRO we-we)) (VBD knew-know) (CP-THT (C 0) (IP-SUB (NP-SBJ (D the-the) "
-    "(N {a}-{a})) (VBD sank-sink))) (. .-.))",
-]
-
-
-def historical(count, seed):
-    rng = random.Random(seed)
-    trees = (
-        pattern.format(a=rng.choice(NOUNS), b=rng.choice(NOUNS), v=rng.choice(VERBS))
-        for pattern in itertools.islice(itertools.cycle(PATTERNS), count)
-    )
-    return "".join(f"( {tree} (ID QUAY,{seed}.{n}))\n" for n, tree in enumerate(trees))
-
 
 def is_well_formed(tree):
     again = Tree.from_string(format_tree(tree))
@@ -50,8 +30,8 @@ def is_well_formed(tree):
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scheme")
-    (folder / "few.psd").write_text(historical(24, 0))
-    (folder / "rest.psd").write_text(historical(40, 1))
+    (folder / "few.psd").write_text(tiny.historical(24, 0))
+    (folder / "rest.psd").write_text(tiny.historical(40, 1))
     fewparse.write_trees(read_trees(folder / "rest.psd"), folder / "text.txt", to="text")
     return folder
 
@@ -161,7 +141,7 @@ def test_nltk_and_spacy_get_function_tags(parser, folder):
 
 
 def test_adapting_keeps_the_heads_and_adds_to_them(folder, files, write):
-    new = write("new.psd", historical(4, 2).replace("NP-OB1", "NP-ACC"))
+    new = write("new.psd", tiny.historical(4, 2).replace("NP-OB1", "NP-ACC"))
     settings = {"steps": 1, "rounds": 0, "learning_rate": 1e-9, "head_learning_rate": 1e-9}
     options = {"start_from": folder, "settings": settings, "device": "cpu"}
     adapted = fewparse.train(new, **options)
@@ -205,14 +185,14 @@ def test_penn_empty_elements_are_written_with_their_tag(train, write):
     tree = (
         "( (S (NP-SBJ-1 (DT the) (NN {})) (VP (VBD was) (VP (VBN found) (NP (-NONE- *-1)))) (. .)))"
     )
-    trees = write("a.mrg", "\n".join(map(tree.format, NOUNS)))
+    trees = write("a.mrg", "\n".join(map(tree.format, tiny.NOUNS)))
     parser = train(trees, {"steps": 80, "dropout": 0.1})
     assert format_tree(parser.parse("the net was found .")) == tree.format("net")
 
 
 def test_a_tree_from_python_is_cleaned_like_one_from_a_file(train):
     spans = [(0, 3, "S"), (0, 2, "NP-SBJ"), (2, 3, "VP")]
-    trees = [Tree.from_spans(["the", noun, "left"], spans, ["D", "N", "V"]) for noun in NOUNS]
+    trees = [Tree.from_spans(["the", noun, "left"], spans, ["D", "N", "V"]) for noun in tiny.NOUNS]
     parser = train(trees, {"steps": 40})
     assert (parser.card["labels"], parser.card["function_tags"]) == (["NP", "S", "VP"], ["SBJ"])
     result = fewparse.score(trees, parser.pipe(trees))

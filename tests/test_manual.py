@@ -22,6 +22,7 @@ TUTORIALS = [
     "README",
     "docs/first-parser",
     "docs/parsing",
+    "docs/schemes",
     "docs/annotating",
     "docs/searching",
     "docs/comparing",
@@ -40,6 +41,7 @@ def workplace(tmp_path, monkeypatch, tiny_encoder, attempted):
     for name in ("test.trees", "mine-1.trees", "mine-2.trees"):
         shutil.copy(tiny.SAMPLE / "test.trees", tmp_path / name)
     (tmp_path / "articles.jsonl").write_text('{"id": "a1", "text": "The ferry left. It did."}')
+    (tmp_path / "saga.psd").write_text(tiny.historical(70, 0))
     (tmp_path / "tagged.txt").write_text("The/DT ferry/NN left/VBD ./.")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(pretrained, "ENGLISH_ENCODER", str(tiny_encoder))

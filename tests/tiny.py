@@ -1,5 +1,7 @@
 """What tests of training share: the sample, tiny random encoders, and tiny settings."""
 
+import itertools
+import random
 from pathlib import Path
 
 import pytest
@@ -102,3 +104,24 @@ class Interrupter(fewparse.Progress):
 
     def note(self, message):
         self.notes.append(message)
+
+
+NOUNS, VERBS = ["ferry", "baker", "gull", "net", "rope", "boat"], ["saw", "found", "mended", "left"]
+# Model-labelled patterns, in a scheme with bare empty elements, lemmas and IDs.
+PATTERNS = [
+    "(IP-MAT (NP-SBJ (D the-the) (N {a}-{a})) (VBD {v}-{v}) (NP-OB1 (D a-a) (N {b}-{b})) (. .-.))",
+    "(IP-MAT (CONJ and-and) (NP-SBJ *con*) (VBD {v}-{v}) (NP-OB1 (D a-a) (N {a}-{a})) (. .-.))",
+    "(IP-MAT (NP-SBJ (D the-the) (N {a}-{a}) (CP-REL (WNP-1 0) (C that-that) (IP-SUB (NP-SBJ *T*-1) "
+    "(VBD {v}-{v}) (NP-OB1 (D a-a) (N {b}-{b}))))) (VBD sank-sink) (. .-.))",
+    "(IP-MAT (NP-SBJ (PRO we-we)) (VBD knew-know) (CP-THT (C 0) (IP-SUB (NP-SBJ (D the-the) "
+    "(N {a}-{a})) (VBD sank-sink))) (. .-.))",
+]
+
+
+def historical(count, seed):
+    rng = random.Random(seed)
+    trees = (
+        pattern.format(a=rng.choice(NOUNS), b=rng.choice(NOUNS), v=rng.choice(VERBS))
+        for pattern in itertools.islice(itertools.cycle(PATTERNS), count)
+    )
+    return "".join(f"( {tree} (ID QUAY,{seed}.{n}))\n" for n, tree in enumerate(trees))

@@ -98,6 +98,10 @@ def estimate(
         if text is None
         else list(TextReader(encoding=encoding, dialect=dialect, scheme=scheme).passages(text))
     )
+    # In a tagged text, a copy of a held-out sentence would give its tags away.
+    lines = lines and [
+        line for line in lines if getattr(line.sentence, "words", None) not in places
+    ]
     progress = progress or Progress()
     progress.start("Training on parts of the trees", folds + _SMALL_PARTS)
 

@@ -15,7 +15,7 @@ from pydantic import JsonValue
 
 from fewparse import __version__
 from fewparse._support.errors import FewparseError, check_choice
-from fewparse._support.files import checksum, find_files
+from fewparse._support.files import checksum
 from fewparse._support.settings import EFFORTS, Settings
 from fewparse.models import MODEL_KINDS, find_model_class
 from fewparse.models.base import Model
@@ -92,8 +92,8 @@ class Recipe(ABC, Generic[_Settings]):
     def signature(self) -> str:
         """All that decides the result besides the data and the seed."""
         model, start = self.options.model, self.starts_from
-        files = find_files(start) if start and Path(start).exists() else []
-        weights = [checksum(Path(file)) for file in files] or start
+        files = sorted(Path(start).glob("[!.]*")) if start else []
+        weights = [checksum(file) for file in files if file.is_file()] or start
         if model not in MODEL_KINDS:
             model += f" {checksum(Path(inspect.getfile(find_model_class(model))))}"
         return (

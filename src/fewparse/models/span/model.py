@@ -127,13 +127,14 @@ class SpanModel(Model):
         if config.uses_symbols and config.tags:
             self.evidence = TagEvidence(config.tags, encoder.width)
         parts = self.evidence.parts if self.evidence else []
+        widths = encoder.width, config.scorer_width // 2
         if config.uses_symbols and self.labels and max(map(len, config.chains)) > 1:
-            self.unaries = UnaryHead(list(map(tuple, config.chains)), parts, encoder.width)
+            self.unaries = UnaryHead(list(map(tuple, config.chains)), parts, widths)
         if inventory := config.inventory:
             self.dialect = dialects.from_json(inventory.dialect)
             self.function_tags, self.empty_elements = inventory.function_tags, inventory.kinds
             if inventory.functions or inventory.fillings:
-                self.heads = LayerHeads(inventory, self.labels, parts, encoder.width)
+                self.heads = LayerHeads(inventory, self.labels, parts, widths)
         self.dropout = Dropout(config.dropout)
         self._chain_ids = {tuple(chain): index for index, chain in enumerate(config.chains)}
         self._tag_ids = {tag: index for index, tag in enumerate(config.tags)}

@@ -16,7 +16,7 @@ from fewparse.nn.dropout import Dropout
 
 Option = TypeVar("Option", bound=Hashable)
 
-_HIDDEN, _SYMBOL_SHARE = 128, 0.3
+_SYMBOL_SHARE = 0.3
 # F1 is highest when all is predicted whose chance is over half of that F1.
 _THRESHOLD = 0.38
 # Lets the weights of symbols, of which few are on at a time, move as fast as those of vectors.
@@ -30,6 +30,15 @@ class Places(NamedTuple):
     """`[place, role, symbol]`, where a role is such as the parent, or the left siblings."""
     words: Tensor
     categories: Tensor
+
+
+class Sizes(NamedTuple):
+    """How many roles and word vectors `Places` have, and the width of those and of the experts."""
+
+    roles: int
+    symbols: Sequence[Hashable]
+    vectors: int
+    width: int
 
 
 class Chooser(nn.Module, Generic[Option]):
@@ -47,9 +56,7 @@ class Chooser(nn.Module, Generic[Option]):
         self,
         options: Mapping[str, Sequence[Option]],
         parts_of: Callable[[Option], tuple[list[str], list[str]]],
-        roles: int,
-        symbols: Sequence[Hashable],
-        width: int,
+        sizes: Sizes,
         eagerness: float,
     ) -> None:
         """`parts_of` gives an option's parts, and those of them that a score gives credit for.
@@ -58,6 +65,7 @@ class Chooser(nn.Module, Generic[Option]):
         that can earn credit.
         """
         super().__init__()
+        roles, symbols, vectors, width = sizes
         self.options = list(dict.fromkeys(o for listed in options.values() for o in listed))
         self.categories = {category: number for number, category in enumerate(options, 1)}
         self._ids: dict[Option | None, int] = {
@@ -81,15 +89,15 @@ class Chooser(nn.Module, Generic[Option]):
             ("barred", barred),
         ):
             self.register_buffer(name, table, persistent=False)
-        self.from_symbols = nn.Parameter(0.02 * torch.randn(roles, len(symbols), 2 * _HIDDEN))
+        self.from_symbols = nn.Parameter(0.02 * torch.randn(roles, len(symbols), 2 * width))
         self._eagerness = eagerness
         self.slices: dict[str, tuple[int, Sequence[Hashable]]] = {
             "from_symbols": (1, symbols),
             "to_parts": (2, self.parts),
         }
         """For the weights whose sizes follow the trees: that axis, and a name for each slice."""
-        self.from_words = nn.Linear(width, _HIDDEN)
-        self.to_parts = nn.Parameter(0.05 * torch.randn(2, _HIDDEN, len(rows)))
+        self.from_words = nn.Linear(vectors * width, width)
+        self.to_parts = nn.Parameter(0.05 * torch.randn(2, width, len(rows)))
         self.dropout = Dropout(0.3)
         self.symbol_dropout = Dropout(0.1)
 

@@ -46,19 +46,23 @@ class LayerHeads(nn.Module):
     """They learn on the training trees' own skeletons, and predict on the parser's."""
 
     def __init__(
-        self, inventory: Inventory, labels: Sequence[str], tag_parts: Sequence[str], width: int
+        self,
+        inventory: Inventory,
+        labels: Sequence[str],
+        tag_parts: Sequence[str],
+        widths: tuple[int, int],
     ) -> None:
         super().__init__()
         self.inventory, dialect = inventory, dialects.from_json(inventory.dialect)
-        self.viewer = viewer = Viewer(tag_parts, labels, inventory.function_tags, width)
+        self.viewer = viewer = Viewer(tag_parts, labels, inventory.function_tags, widths)
         self.functions = self.empties = self.linker = None
         if inventory.functions:
             self.functions = Chooser(
-                inventory.functions, _function_parts, *viewer.phrase_sizes, _EAGERNESS
+                inventory.functions, _function_parts, viewer.phrase_sizes, _EAGERNESS
             )
         if inventory.fillings:
             parts = partial(_filling_parts, dialect)
-            self.empties = Chooser(inventory.fillings, parts, *viewer.gap_sizes, _EAGERNESS)
+            self.empties = Chooser(inventory.fillings, parts, viewer.gap_sizes, _EAGERNESS)
         if inventory.linked:
             self.linker = Linker(inventory.linked)
 
@@ -141,8 +145,8 @@ class LayerHeads(nn.Module):
                 rows = np.flatnonzero((sentence == number) & np.isin(span, sisters))
                 if not len(rows):
                     continue
-                table = chances[np.ix_(rows, [options.index((trace,)) for trace in traces])]
-                row, column = np.unravel_index(table.argmax(), table.shape)
+                table = chances[rows][:, [options.index((trace,)) for trace in traces]]
+                row, column = divmod(int(table.argmax()), len(traces))
                 if table[row, column] > 0:
                     gap = gaps[rows[row]]
                     draft.add_trace(gap.position, gap.span, traces[column], filler)

@@ -56,7 +56,8 @@ class Inventory:
         trees = [tree for tree in trees if tree.markup and tree.is_labeled]
         if not trees:
             return None
-        functions, fillings = defaultdict(set), defaultdict(set)
+        functions: dict[str, set[Functions]] = defaultdict(set)
+        fillings: dict[str, set[Filling]] = defaultdict(set)
         on_text: dict[str, Counter[bool]] = defaultdict(Counter)
         for tree in trees:
             for span, label in zip(tree.spans, labels_of(tree), strict=True):

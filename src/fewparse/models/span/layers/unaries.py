@@ -27,13 +27,15 @@ def _parts(chain: Chain) -> tuple[list[str], list[str]]:
 class UnaryHead(nn.Module):
     """Sees a tree of innermost labels, and chooses the chain of labels that ends in each."""
 
-    def __init__(self, known: Sequence[Chain], tag_parts: Sequence[str], width: int) -> None:
+    def __init__(
+        self, known: Sequence[Chain], tag_parts: Sequence[str], widths: tuple[int, int]
+    ) -> None:
         super().__init__()
         options = defaultdict(list)
         for chain in known:
             options[chain[-1]].append(chain)
-        self.viewer = view.Viewer(tag_parts, list(options), (), width)
-        self.chooser = Chooser(options, _parts, *self.viewer.phrase_sizes, eagerness=0.75)
+        self.viewer = view.Viewer(tag_parts, list(options), (), widths)
+        self.chooser = Chooser(options, _parts, self.viewer.phrase_sizes, eagerness=0.75)
 
     def loss(self, words: Tensor, tags: Tensor, trees: Sequence[Tree]) -> Tensor:
         """Summed over the batch. A partial tree lacks the context, so it teaches nothing."""

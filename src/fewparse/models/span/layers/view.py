@@ -9,13 +9,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewparse.models.span.layers.chooser import Places
+from fewparse.models.span.layers.chooser import Places, Sizes
 from fewparse.models.span.layers.structure import Structure
 from fewparse.nn.dropout import Dropout
 from fewparse.trees.tree import Tree
 
 _NOBODY = ("nobody", "")
-_WIDTH, _DROPOUT = 128, 0.2
+_DROPOUT = 0.2
 
 
 class Gap(NamedTuple):
@@ -25,19 +25,23 @@ class Gap(NamedTuple):
 
 
 class Viewer(nn.Module):
-    """Numbers the symbols, and shortens the word vectors."""
+    """Numbers the symbols, and takes word vectors from the first of `widths` to the second."""
 
     def __init__(
-        self, tag_parts: Sequence[str], labels: Sequence[str], functions: Sequence[str], width: int
+        self,
+        tag_parts: Sequence[str],
+        labels: Sequence[str],
+        functions: Sequence[str],
+        widths: tuple[int, int],
     ) -> None:
         super().__init__()
         self.symbols: list[Hashable] = [*(("tag", part) for part in tag_parts), _NOBODY]
         self.symbols += [*(("label", n) for n in labels), *(("function", n) for n in functions)]
         self._columns = {symbol: number for number, symbol in enumerate(self.symbols)}
         # The roles and word vectors that `View.phrases` and `View.gaps` give.
-        self.phrase_sizes = 12, self.symbols, 5 * _WIDTH
-        self.gap_sizes = 14, self.symbols, 6 * _WIDTH
-        self.words, self.dropout = nn.Linear(width, _WIDTH), Dropout(_DROPOUT)
+        self.phrase_sizes = Sizes(12, self.symbols, 5, widths[1])
+        self.gap_sizes = Sizes(14, self.symbols, 6, widths[1])
+        self.words, self.dropout = nn.Linear(*widths), Dropout(_DROPOUT)
 
     def forward(self, trees: Sequence[Tree], words: Tensor, tags: Tensor) -> View:
         return View(trees, self.dropout(self.words(words)), tags, self._columns)
