@@ -24,7 +24,7 @@ def test_a_damaged_folder_gives_a_message(copy, name, damage):
 
 
 def test_a_newer_format_is_named(copy):
-    (copy / "model.json").write_text(json.dumps({"format": 2}))
+    (copy / "model.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(FewparseError, match="newer fewparse"):
         load(copy)
 

@@ -274,7 +274,7 @@ def test_a_config_is_utf8_whatever_the_encoding_of_the_trees(run, write, tiny_en
     trees = write("trees", TREES.read_text("utf-8").encode("utf-16"))
     command = ["train", trees, "--encoding", "utf-16", "--encoder", tiny_encoder, "--config"]
     assert run(*command, write("config", "steps = 2"), "-o", tmp_path / "m").returncode == 0
-    wide = write("wide", "steps = 2".encode("utf-16"))
+    wide = write("wide", "steps = 2".encode("utf-16-le"))
     assert run(*command, wide, "-o", tmp_path / "n").stderr.strip().endswith("file as UTF-8")
 
 

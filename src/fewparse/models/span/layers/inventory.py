@@ -71,7 +71,7 @@ class Inventory:
         has_functions = any(any(options) for options in functions.values())
         return cls(
             dialects.to_json(_commonest(style_of(tree).dialect for tree in trees)),
-            _commonest(layers_of(tree).wrappers for tree in trees),
+            _commonest(layers_of(tree).wrappers for tree in trees) or cls.wrappers,
             _listed({k: _with_add_ons(v) for k, v in functions.items()} if has_functions else {}),
             _listed(fillings),
             {kind: on_text[kind][True] >= on_text[kind][False] for kind in sorted(on_text)},
