@@ -7,7 +7,17 @@ from typing import Any
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import split_tokens
-from fewparse.trees.layers import dressed, is_id, labels_of, layers_of, leaves_of, style_of
+from fewparse.trees.layers import (
+    dressed,
+    functions_of,
+    id_of,
+    is_id,
+    labels_of,
+    layers_of,
+    leaves_of,
+    lemmas_of,
+    style_of,
+)
 from fewparse.trees.markup import Insert, Written
 from fewparse.trees.symbols import escape
 from fewparse.trees.tree import Tree
@@ -16,11 +26,11 @@ from fewparse.trees.tree import Tree
 def offered_fields(tree: Tree) -> dict[str, Any]:
     """The `id`, `lemmas` and `functions` that a tree has."""
     fields: dict[str, Any] = {}
-    if (name := tree.id) is not None:
+    if (name := id_of(tree)) is not None:
         fields["id"] = name
-    if any(lemmas := tree.lemmas):
+    if any(lemmas := lemmas_of(tree)):
         fields["lemmas"] = lemmas
-    if any(functions := tree.functions):
+    if any(functions := functions_of(tree)):
         fields["functions"] = functions
     return fields
 

@@ -18,7 +18,7 @@ from fewparse.trees.tree import Tree, walk
 
 _ID_TAGS = ("ID", "ID-LOCAL")
 _PLAIN = Markup()
-_LEMMA = attrgetter("lemma")
+_LEMMA, _FUNCTIONS = attrgetter("lemma"), attrgetter("functions")
 
 
 def style_of(tree: Tree) -> Style:
@@ -67,13 +67,22 @@ def _inserts(written: Written, spans: list[Bracket]) -> list[Insert]:
 
 def labels_of(tree: Tree) -> list[Label]:
     """The parts of each span's label."""
-    markup = tree.markup or _PLAIN
-    if isinstance(markup.nodes, Layers):
-        labels = markup.nodes.labels or [span.label for span in tree.spans]
-    else:
-        written = uncrossed(markup.nodes)[0]
-        labels = [written.brackets[index][2] for index in roles(written, markup.style)[1]]
-    return list(map(markup.style.dialect.label, labels))
+    return list(map(style_of(tree).dialect.label, _label_texts(tree)))
+
+
+def functions_of(tree: Tree) -> tuple[tuple[str, ...], ...]:
+    return tuple(map(_FUNCTIONS, map(style_of(tree).dialect.label, _label_texts(tree))))
+
+
+def _label_texts(tree: Tree) -> Sequence[str]:
+    nodes = (tree.markup or _PLAIN).nodes
+    if isinstance(nodes, Layers):
+        return nodes.labels or [span.label for span in tree.spans]
+    leaves, brackets = written = uncrossed(nodes)[0]
+    before = words_before(written) if len(leaves) > len(tree.words) else range(len(leaves) + 1)
+    labels = [label for start, end, label in brackets if label and before[start] < before[end]]
+    # Any others are wrappers, which come first. Plain brackets have no labels at all.
+    return labels[len(labels) - len(tree.spans) :] if labels else [""] * len(tree.spans)
 
 
 def leaves_of(tree: Tree) -> Sequence[Leaf]:
@@ -96,9 +105,11 @@ def _spelled(tree: Tree, style: Style) -> list[Leaf]:
 
 def id_of(tree: Tree) -> str | None:
     nodes = (tree.markup or _PLAIN).nodes
-    parts = [nodes] if isinstance(nodes, Written) else [i.subtree for i in nodes.inserts]
-    found = [leaf for part in parts for leaf in part.leaves if not leaf.is_word and is_id(leaf)]
-    return found[0].word if found else None
+    for part in [nodes] if isinstance(nodes, Written) else [i.subtree for i in nodes.inserts]:
+        for leaf in part.leaves:
+            if not leaf.is_word and is_id(leaf):
+                return leaf.word
+    return None
 
 
 def is_id(leaf: Leaf) -> bool:

@@ -198,9 +198,9 @@ class Tree:
     @property
     def functions(self) -> tuple[tuple[str, ...], ...]:
         """The function tags of each span."""
-        from fewparse.trees.layers import labels_of
+        from fewparse.trees.layers import functions_of
 
-        return tuple([label.functions for label in labels_of(self)])
+        return functions_of(self)
 
     @property
     def empties(self) -> list[Empty]:
