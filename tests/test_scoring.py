@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -115,8 +116,9 @@ def test_a_treebanks_own_placeholder_tag_counts_as_in_evalb():
             "The fer ry left early .",
             "sentence 2 differ at token 2: found 'fer' .*'ferry'.*--tokenized",
         ),
-        ("the ferry left early .", "case differs"),
-        ("The <unk> left early .", "rare words"),
+        ("the ferry left late .", "found 'late' .*'early'"),
+        ("The N left early .", "found 'N' .*'ferry'"),
+        ("The <unk> early", "Placeholders"),
         ("Gulls followed .", "different sentences"),
         ("The ferry left .", "missing"),
     ],
@@ -235,3 +237,47 @@ def test_a_rival_without_labels_does_not_lose_on_labels(run, write):
     assert list(
         json.loads(run("score", gold, gold, "--against", rival, "--json").stdout)["against"]
     ) == ["unlabeled"]
+
+
+NEWS = """(S (NP (NNS Fares)) (VP (VBD rose) (NP (CD 3.5) (NN %))) (. .))
+(INTJ (UH Oh) (. .))
+(S (NP (DT The) (JJ 30-year) (NN ferry)) (VP (VBD cost) (NP ($ $) (CD 12,000))) (. .))
+"""
+PUBLISHED = [
+    "(NT-4 (T-1 fares) (NT-9 (T-2 <unk>) (NT-2 (T-3 N) (T-4 %))))",
+    "(NT-4 (T-1 the) (NT-9 (NT-1 (T-2 N-year) (T-3 ferry)) (NT-2 (T-4 cost) (T-5 N))))",
+]
+
+
+def test_output_is_scored_as_it_is_published(run, write, caplog):
+    gold, predicted = write("gold", NEWS), write("predicted", "\n".join(PUBLISHED))
+    result = score(gold, predicted, "kim")
+    assert (result.unlabeled.matched, result.unlabeled.gold, result.unlabeled.predicted) == (
+        3,
+        4,
+        5,
+    )
+    assert "in 2 sentences" in caplog.text
+    assert "1 sentences of one word" in caplog.text
+    figures = result.to_dict()["unlabeled"]
+    assert (figures["sentence_f1"], figures["corpus_f1"]) == pytest.approx((70, 200 / 3))
+    header, row = run("score", gold, predicted, "--convention", "kim").stdout.splitlines()[:2]
+    assert re.search("sentence F1.*corpus F1", header)
+    assert re.search("70.00.*66.67", row)
+
+
+@pytest.mark.parametrize("lines", [1, 2])
+def test_max_length_takes_all_predictions_or_only_the_short_ones(run, write, lines):
+    files = write("gold", NEWS), write("predicted", "\n".join(PUBLISHED[:lines]))
+    output = run("score", *files, "--convention", "kim", "--max-length", 4, "--json").stdout
+    result = json.loads(output)
+    assert (result["sentences"], result["unlabeled"]["f1"]) == (1, 100)
+    assert "|max-length:4|" in result["signature"]
+
+
+def test_max_length_hides_no_missing_sentence(write):
+    gold = write("gold", NEWS * 2)
+    with pytest.raises(InputError, match="predictions end before this tree, sentence 6"):
+        score(gold, write("a", "\n".join((PUBLISHED * 2)[:3])), "kim", max_length=4)
+    with pytest.raises(InputError, match="predictions end before this tree, sentence 4"):
+        score(gold, write("b", PUBLISHED[0]), "kim", max_length=4)

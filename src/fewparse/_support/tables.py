@@ -6,6 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Sequence
+from html import escape
 from typing import NamedTuple
 
 from fewparse._support.files import visible
@@ -59,6 +60,18 @@ def markdown(table: Table) -> str:
         for index, cell in enumerate(header)
     ]
     return "\n".join(f"| {' | '.join(line)} |" for line in (header, rule, *rows))
+
+
+def html(table: Table) -> str:
+    def row(tag: str, cells: Sequence[str]) -> str:
+        starts = [
+            tag if n < table.text_columns else f'{tag} class="number"' for n in range(len(cells))
+        ]
+        pairs = zip(starts, cells, strict=True)
+        return "".join(["<tr>", *(f"<{s}>{escape(visible(c))}</{tag}>" for s, c in pairs), "</tr>"])
+
+    rows = [row("th", table.header), *(row("td", cells) for cells in table.rows)]
+    return "\n".join(["<table>", *rows, "</table>"])
 
 
 def latex(table: Table) -> str:

@@ -3,26 +3,35 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import fewparse
 from fewparse._support.errors import FewparseError
-from fewparse._support.files import STANDARD_STREAM, find_files, log, refuse_overwriting, visible
-from fewparse._support.tables import Table, plain
+from fewparse._support.files import (
+    STANDARD_STREAM,
+    find_files,
+    log,
+    open_output,
+    refuse_overwriting,
+    visible,
+)
+from fewparse._support.tables import plain
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.formats.reading import Located, TreeReader, TreeSource
 from fewparse.scoring.baselines import BASELINES
-from fewparse.scoring.conventions import find_convention
+from fewparse.scoring.conventions import Convention, find_convention
+from fewparse.trees.tree import Tree
 
 if TYPE_CHECKING:
-    from fewparse.scoring.layers import LayerScore
+    from fewparse.parser.parser import Parser
     from fewparse.scoring.score import Score
-    from fewparse.scoring.statistics import Difference
+    from fewparse.scoring.statistics import Difference, Measure
 
 
 def score(
@@ -41,6 +50,10 @@ def score(
             metavar="TAGS", help="The gold tags not to score, with spaces between. Default: found."
         ),
     ] = None,
+    max_length: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Only sentences of up to N words, less punctuation."),
+    ] = None,
     against: Annotated[
         str | None,
         typer.Option(metavar="OTHER", help="A second system's trees, for a paired test."),
@@ -52,6 +65,15 @@ def score(
         bool, typer.Option(help="Print the scores by label and by length.")
     ] = True,
     as_json: options.Json = False,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE.html", help="Also write a page of the errors."
+        ),
+    ] = None,
+    limit: Annotated[
+        int, typer.Option("--limit", "-n", metavar="N", min=1, help="Sentences on that page.")
+    ] = 200,
     notation: options.Notation = None,
     dialect: options.Dialect = None,
     gold_notation: Annotated[
@@ -72,125 +94,113 @@ def score(
         raise FewparseError("--decoder, --device and --precision need --model")
     if [gold, predicted, against].count(STANDARD_STREAM) > 1:
         raise FewparseError("only one of the files can be standard input")
-    rules = find_convention(convention, None if punctuation is None else " ".join(punctuation))
+    if output and output.suffix.lower() not in (".html", ".htm"):
+        raise FewparseError("-o writes a page, such as errors.html. For figures, redirect --json")
+    refuse_overwriting(output, [name for name in (gold, predicted, against) if name])
+    tags = None if punctuation is None else " ".join(punctuation)
+    rules = find_convention(convention, tags, max_length)
     reader = TreeReader(notation, encoding, dialect, allow_failed=True)
     is_implied = gold_notation is None and model is None
     gold_reader = TreeReader(
         gold_notation or notation, encoding, dialect, only_if_ambiguous=is_implied
     )
-    gold_trees: Iterator[Located] | list[Located] = gold_reader.locate(gold)
-    if model or against or baselines:
+    gold_trees: Iterable[Located] = gold_reader.locate(gold)
+    if model or against or baselines or output:
         gold_trees = list(gold_trees)
     predictions: TreeSource
     if model is None:
         predictions = reader.locate(predicted or [])
     else:
-        sentences = [item.tree for item in gold_trees]
         parser = fewparse.load(model, device=device, precision=precision, decoder=decoder)
-        with reporter(verbose=False) as progress:
-            progress.start("Parsing", len(sentences))
-            predictions = list(parser.pipe(sentences, progress=progress))
-    result = fewparse.score(gold_trees, predictions, rules)
-    if result.failed:
-        log.warning(f"{result.failed:,} failed parses count as sentences without brackets")
-    tests = {}
-    if against:
-        rival = fewparse.score(gold_trees, reader.locate(against), rules)
-        tests = result.against(rival)
-        if result.has_labels and not rival.has_labels:
-            del tests["labeled"]
-    trivial = {
-        kind: fewparse.score(
-            gold_trees,
-            fewparse.baseline(kind, (item.tree for item in gold_trees), convention=rules),
-            rules,
-        ).unlabeled
-        for kind in (BASELINES if baselines else ())
-    }
+        predictions = _parsed(parser, [item.tree for item in gold_trees])
+    result = _score(gold_trees, predictions, rules, output, limit)
+    tests = (
+        _tests(result, fewparse.score(gold_trees, reader.locate(against), rules)) if against else {}
+    )
+    trivial = _trivial_scores([item.tree for item in gold_trees], rules) if baselines else {}
     if as_json:
         extras: dict[str, Mapping[str, Any]] = {"against": tests, "baselines": trivial}
         rows = {
             key: {k: asdict(v) for k, v in part.items()} for key, part in extras.items() if part
         }
         print(json.dumps(result.to_dict() | rows, ensure_ascii=False, indent=2))
-        return
+    else:
+        _print_report(result, against, tests, trivial, breakdown)
+
+
+def _parsed(parser: Parser, sentences: list[Tree]) -> list[Tree]:
+    with reporter(verbose=False) as progress:
+        progress.start("Parsing", len(sentences))
+        return list(parser.pipe(sentences, progress=progress))
+
+
+def _score(
+    gold: TreeSource, predictions: TreeSource, rules: Convention, page: Path | None, limit: int
+) -> Score:
+    from fewparse.scoring.score import paired, score_pairs
+
+    pairs: Iterable[tuple[Tree, Tree]] = paired(gold, predictions, rules)
+    if page:
+        from fewparse.scoring.drawing import differences_page
+
+        pairs = list(pairs)
+        with open_output(page) as file:
+            print(differences_page(pairs, rules, limit), file=file)
+    result = score_pairs(pairs, rules)
+    if result.failed:
+        log.warning(f"{result.failed:,} failed parses count as sentences without brackets")
+    return result
+
+
+def _tests(result: Score, rival: Score) -> dict[str, Difference]:
+    tests = result.against(rival)
+    if result.has_labels and not rival.has_labels:
+        del tests["labeled"]
+    return tests
+
+
+def _trivial_scores(gold: list[Tree], rules: Convention) -> dict[str, Measure]:
+    return {
+        kind: fewparse.score(gold, fewparse.baseline(kind, gold, convention=rules), rules).unlabeled
+        for kind in BASELINES
+    }
+
+
+def _print_report(
+    result: Score,
+    against: str | None,
+    tests: dict[str, Difference],
+    trivial: dict[str, Measure],
+    breakdown: bool,
+) -> None:
+    from fewparse.scoring import tables
+
     print_totals(result)
     if against:
-        _print_tests(against, tests, result.has_labels)
+        rows = [
+            (name, f"{t.difference:+.2f}", tables.interval_text(t.interval), f"{t.p_value:.3f}")
+            for name, t in reversed(tests.items())
+            if result.has_labels or name == "unlabeled"
+        ]
+        print_table([f"less {against}", "F1", "95% interval", "p"], rows)
     if trivial:
         print_table(["baseline", "unlabeled F1"], [(kind, row.f1) for kind, row in trivial.items()])
-    if breakdown:
-        _print_breakdown(result)
+    for part in tables.breakdown(result) if breakdown else ():
+        print(plain(part), end="\n\n")
     print(f"signature: {visible(result.signature)}")
 
 
 def print_totals(result: Score) -> None:
     """The headline figures."""
-    measures = {"unlabeled": result.unlabeled} | (
-        {"labeled": result.labeled} if result.has_labels else {}
-    )
-    print_table(
-        [f"{len(result.lengths):,} sentences", "precision", "recall", "F1", "95% interval"],
-        [(name, m.precision, m.recall, m.f1, _range(m.interval)) for name, m in measures.items()]
-        + [(name, m.precision, m.recall, m.f1, "") for name, m in _predicted_layers(result)],
-    )
+    from fewparse.scoring.tables import totals
 
-
-def _predicted_layers(result: Score) -> list[tuple[str, LayerScore]]:
-    """Rows of zeros for a parser that gives bare brackets would only be in the way."""
-    return [(name, layer) for name, layer in result.layers.items() if layer.predicted]
-
-
-def _print_tests(other: str, tests: dict[str, Difference], has_labels: bool) -> None:
-    print_table(
-        [f"less {other}", "F1", "95% interval", "p"],
-        [
-            (name, f"{test.difference:+.2f}", _range(test.interval), f"{test.p_value:.3f}")
-            for name, test in reversed(tests.items())
-            if has_labels or name == "unlabeled"
-        ],
-    )
-
-
-def _print_breakdown(result: Score) -> None:
-    columns = 7 if result.has_labels else 3
-    if result.by_label:
-        print_table(
-            ["label", "gold", "span recall", "predicted", "precision", "recall", "F1"][:columns],
-            [(label, *asdict(row).values())[:columns] for label, row in result.by_label.items()],
-        )
-    for name, layer in _predicted_layers(result):
-        print_table(
-            [name, "gold", "predicted", "precision", "recall", "F1"],
-            [
-                (k, r.gold, r.predicted, r.precision, r.recall, r.f1)
-                for k, r in layer.by_kind.items()
-            ],
-        )
-    columns = 4 if result.has_labels else 3
-    print_table(
-        ["tokens", "sentences", "unlabeled F1", "labeled F1"][:columns],
-        [
-            (
-                f"{row.shortest}-{row.longest}" if row.longest else f"{row.shortest}+",
-                row.sentences,
-                row.unlabeled_f1,
-                row.labeled_f1,
-            )[:columns]
-            for row in result.by_length
-        ],
-    )
-
-
-def _range(interval: tuple[float, float]) -> str:
-    return f"{interval[0]:.2f} to {interval[1]:.2f}"
+    print(plain(totals(result)), end="\n\n")
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    def show(cell: object) -> str:
-        return "-" if cell is None else f"{cell:.2f}" if isinstance(cell, float) else str(cell)
+    from fewparse.scoring.tables import table
 
-    print(plain(Table(header, [list(map(show, row)) for row in rows])), end="\n\n")
+    print(plain(table(header, rows)), end="\n\n")
 
 
 def baseline(

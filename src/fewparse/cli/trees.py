@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -209,7 +210,7 @@ def draw(
     files: options.TreeFiles,
     gold: Annotated[
         str | None,
-        typer.Option(metavar="TREES", help="Mark the differences from these, worst first."),
+        typer.Option(metavar="TREES", help="Mark the differences from these, most errors first."),
     ] = None,
     to: Annotated[
         str | None, typer.Option(metavar="FORMAT", help="terminal, svg or html. Default: from -o.")
@@ -218,6 +219,11 @@ def draw(
     limit: Annotated[
         int | None, typer.Option("--limit", "-n", metavar="N", min=1, help="Draw only the first N.")
     ] = None,
+    sentence: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NUMBERS", help="Draw only these, counted from 1: 12, or 3,7-9."),
+    ] = None,
+    convention: options.Convention = "default",
     skeleton: Annotated[
         bool, typer.Option("--skeleton", help="Only the words, tags and phrases that are scored.")
     ] = False,
@@ -229,6 +235,8 @@ def draw(
 
     Example: fewparse draw predicted.jsonl --gold test.trees -n 50 -o errors.html
     """
+    if convention != "default" and not gold:
+        raise FewparseError("--convention needs --gold")
     paths, gold_paths = find_files(files), find_files(gold or [])
     refuse_overwriting(output, [*paths, *gold_paths])
     suffixes = {".svg": "svg", ".html": "html", ".htm": "html"}
@@ -249,9 +257,22 @@ def draw(
         gold=gold_reader.locate(gold_paths) if gold else None,
         to=to or suffixes.get(suffix, "terminal"),
         limit=limit,
+        sentences=_numbers(",".join(sentence)) if sentence else None,
+        convention=convention,
         skeleton=skeleton,
         width=shutil.get_terminal_size((120, 24)).columns,
         color=output is None and sys.stdout.isatty(),
     )
     with open_output(output) as file:
         print(picture, file=file)
+
+
+def _numbers(text: str) -> set[int]:
+    numbers: set[int] = set()
+    for part in text.split(","):
+        ends = re.fullmatch(r"\s*(\d{1,7})(?:-(\d{1,7}))?\s*", part)
+        run = range(int(ends[1]), int(ends[2] or ends[1]) + 1) if ends else None
+        if not run:
+            raise FewparseError(f"--sentence takes numbers such as 12 or 3,7-9, not {part!r}")
+        numbers.update(run)
+    return numbers

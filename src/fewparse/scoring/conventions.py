@@ -10,9 +10,10 @@ from fewparse._support.errors import check_choice
 from fewparse._support.files import split_tokens
 from fewparse.trees.punctuation import PunctuationFinder, content_mask
 from fewparse.trees.symbols import PUNCTUATION_TAGS
-from fewparse.trees.tree import Bracket, Tree
+from fewparse.trees.tree import Tree
 
 Item = TypeVar("Item")
+Spanned = TypeVar("Spanned", bound=tuple[int, int, object])
 
 _COLLINS_TAGS = frozenset({",", ":", "``", "''", "."})
 # The grammar induction scripts keep only the Penn Treebank's 36 word tags. Listing what goes
@@ -35,6 +36,11 @@ class Convention:
     equal_labels: tuple[tuple[str, str], ...] = (("ADVP", "PRT"),)
     finds_punctuation: bool = True
     """Whether the gold trees' own punctuation tags are deleted too."""
+    max_length: int | None = None
+    """Sentences with more words after deletion are not scored."""
+
+    def is_too_long(self, length: int) -> bool:
+        return self.max_length is not None and length > self.max_length
 
     def deleting(self, found: frozenset[str]) -> Convention:
         """This convention for gold trees whose punctuation has the tags `found`."""
@@ -45,7 +51,7 @@ class Convention:
         """Which words count. The gold tags decide, or the spelling if there are none."""
         return content_mask(gold, self.deleted_tags)
 
-    def counted_brackets(self, spans: list[Bracket], length: int) -> list[Bracket]:
+    def counted_brackets(self, spans: list[Spanned], length: int) -> list[Spanned]:
         """Which of the spans over `length` kept words count."""
         if not self.one_word_phrases:
             spans = [span for span in spans if span[1] - span[0] > 1]
@@ -66,6 +72,7 @@ class Convention:
                 f"duplicates:{self.duplicates}",
                 f"equal:{' '.join('='.join(pair) for pair in self.equal_labels)}",
                 f"deleted:{' '.join(sorted(self.deleted_tags))}",
+                *([] if self.max_length is None else [f"max-length:{self.max_length}"]),
             ]
         )
 
@@ -89,12 +96,16 @@ CONVENTIONS = {
 
 
 def find_convention(
-    convention: str | Convention, punctuation: Iterable[str] | None = None
+    convention: str | Convention,
+    punctuation: Iterable[str] | None = None,
+    max_length: int | None = None,
 ) -> Convention:
     """Look a convention up by name. With `punctuation`, it deletes those tags and no others."""
     if not isinstance(convention, Convention):
         check_choice("convention", convention, CONVENTIONS)
         convention = CONVENTIONS[convention]
+    if max_length is not None:
+        convention = replace(convention, max_length=max_length)
     if punctuation is None:
         return convention
     tags = split_tokens(punctuation) if isinstance(punctuation, str) else punctuation

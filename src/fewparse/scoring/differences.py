@@ -1,92 +1,144 @@
-"""Marking where predicted trees differ from gold ones."""
+"""Marking where predicted trees differ from gold ones, and counting the kinds of error."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from operator import itemgetter
+from typing import NamedTuple
 
-from fewparse.scoring.conventions import find_convention, fitted
+from fewparse.scoring.conventions import Convention, fitted
 from fewparse.scoring.layers import items_of
 from fewparse.scoring.matching import equivalents, match
+from fewparse.scoring.score import Score
 from fewparse.trees.drawing.figure import Figure, Mark
 from fewparse.trees.empties import EmptyFields
-from fewparse.trees.tree import Span, Tree
+from fewparse.trees.markup import Bracket
+from fewparse.trees.tree import Tree
 
-_Tagged = tuple[int, int, frozenset[str]]
-_RULES = find_convention("default")
+_PLAIN = "unlabeled"
+
+
+class Error(NamedTuple):
+    kind: str
+    label: str
+
+
+class Comparison(NamedTuple):
+    """A sentence's two marked trees, and what is wrong in the predicted one."""
+
+    number: int
+    gold: Figure
+    predicted: Figure
+    f1: float
+    errors: list[Error]
+
+
+class _Side:
+    """One of a sentence's trees: the brackets that count, by their spans' indices, and its marks."""
+
+    def __init__(self, tree: Tree, position: list[int], rules: Convention, labeled: bool) -> None:
+        self.tree = tree
+        numbered = [(position[s], position[e], n) for n, (s, e, _) in enumerate(tree.spans)]
+        counted = rules.counted_brackets([b for b in numbered if b[0] < b[1]], position[-1])
+        self.brackets = {n: (s, e, tree.spans[n].label if labeled else "") for s, e, n in counted}
+        if rules.duplicates != "counted":
+            first = {bracket: n for n, bracket in reversed(self.brackets.items())}
+            self.brackets = {n: b for n, b in self.brackets.items() if first[b] == n}
+        self.marks: list[Mark] = [""] * len(tree.spans)
+        self.empty_marks: tuple[Mark, ...] = ()
+
+    def unmatched(self, other: _Side, rules: Convention) -> list[int]:
+        own, others = (list(side.brackets.values()) for side in (self, other))
+        _, found = match(own, others, equivalents(rules.equal_labels))
+        return [index for index, hit in zip(self.brackets, found, strict=True) if not hit]
+
+    def label(self, index: int) -> str:
+        return self.tree.spans[index].label or _PLAIN
+
+    def figure(self, caption: str) -> Figure:
+        return Figure(self.tree, caption, tuple(self.marks), self.empty_marks)
 
 
 def worst_first(
-    pairs: Iterable[tuple[Tree, Tree]], *, layers: bool = False
-) -> list[tuple[Figure, Figure]]:
-    """Marked gold and predicted figures under the default score, by rising sentence F1.
+    pairs: Sequence[tuple[Tree, Tree]], result: Score, named: Convention, *, layers: bool = False
+) -> list[Comparison]:
+    """The sentences that the convention `named` scores, by falling number of errors.
 
-    With `layers`, function tags and empty elements are marked too, if both sides have any.
+    `result` is their score. With `layers`, those that both sides have are compared too.
     """
-    pairs = [(gold, predicted or Tree(gold.words)) for gold, predicted in pairs]
-    sides = list(zip(*pairs, strict=True)) if layers else [()]
-    functions = all(any(any(tree.functions) for tree in side) for side in sides)
-    empties = all(any(tree.empties for tree in side) for side in sides)
-    labels = [
-        {span.label for tree in side for span in tree.spans} for side in zip(*pairs, strict=True)
-    ]
-    labeled = bool(labels) and any(labels[0] & labels[1])
-    ranked = []
-    for number, ((gold, predicted), rules) in enumerate(fitted(_RULES, pairs, itemgetter(0)), 1):
+    shown = {name for name, layer in result.layers.items() if layers and layer.predicted}
+    compared = []
+    for number, ((gold, predicted), rules) in enumerate(fitted(named, pairs, itemgetter(0)), 1):
         position = list(accumulate(rules.kept_words(gold), initial=0))
-        gold_spans, spans = (
-            [
-                Span(position[start], position[end], label if labeled else "")
-                for start, end, label in tree.spans
-            ]
-            for tree in (gold, predicted)
+        if position[-1] < rules.fewest_words or rules.is_too_long(position[-1]):
+            continue
+        right, given = (
+            _Side(tree, position, rules, result.has_labels)
+            for tree in (gold, predicted or Tree(gold.words))
         )
-        gold_marks = _marks(gold_spans, spans, "missed")
-        marks = _marks(spans, gold_spans, "wrong")
-        errors = sum(map(bool, gold_marks + marks))
-        f1 = 100 - 100 * errors / max(1, sum(s.start < s.end for s in gold_spans + spans))
-        caption = (
-            f"Sentence {number}, predicted: {'labeled' if labeled else 'unlabeled'} F1 {f1:.1f}"
-        )
-        if functions:
-            right, given = _tagged(gold_spans, gold), _tagged(spans, predicted)
-            gold_marks = _with_functions(gold_marks, right, given)
-            marks = _with_functions(marks, given, right)
-        sought, found = (
-            items_of(tree, position)[1] if empties else [] for tree in (gold, predicted)
-        )
+        errors = list(_bracket_errors(right, given, rules))
+        wrong = sum(map(bool, right.marks + given.marks))
+        f1 = 100 - 100 * wrong / max(1, len(right.brackets) + len(given.brackets))
+        if "functions" in shown:
+            errors += _function_errors(right, given)
+        if "empties" in shown:
+            errors += _empty_errors(right, given, position)
+        kind = "labeled" if result.has_labels else "unlabeled"
         figures = (
-            Figure(gold, f"Sentence {number}, gold", gold_marks, _unlike(sought, found, "missed")),
-            Figure(predicted, caption, marks, _unlike(found, sought, "wrong")),
+            right.figure(f"Sentence {number}, gold"),
+            given.figure(f"Sentence {number}, predicted: {kind} F1 {f1:.1f}"),
         )
-        errors = sum(bool(mark) for f in figures for mark in (*(f.marks or ()), *f.empty_marks))
-        ranked.append(((f1, -errors), figures))
-    return [figures for _, figures in sorted(ranked, key=lambda item: item[0])]
+        compared.append(Comparison(number, *figures, f1, errors))
+    return sorted(compared, key=lambda item: (-len(item.errors), item.f1))
 
 
-def _marks(spans: list[Span], others: list[Span], absent: Mark) -> tuple[Mark, ...]:
-    equal = equivalents(_RULES.equal_labels)
-    _, found = match(spans, others, equal)
-    _, answered = match(others, spans, equal)
-    spare = {other[:2] for other, hit in zip(others, answered, strict=True) if not hit}
-    return tuple(
-        "" if hit or span.start == span.end else "mislabeled" if span[:2] in spare else absent
-        for span, hit in zip(spans, found, strict=True)
-    )
+def _bracket_errors(gold: _Side, predicted: _Side, rules: Convention) -> Iterator[Error]:
+    """Each spare bracket can be the wrong label of one missed bracket, and no more."""
+    spare = defaultdict(list)
+    for index in predicted.unmatched(gold, rules):
+        spare[predicted.brackets[index][:2]].append(index)
+    for index in gold.unmatched(predicted, rules):
+        if others := spare[gold.brackets[index][:2]]:
+            other = others.pop(0)
+            gold.marks[index] = predicted.marks[other] = "mislabeled"
+            yield Error("wrong label", f"{predicted.label(other)} for {gold.label(index)}")
+        else:
+            gold.marks[index] = "missed"
+            yield Error("missed bracket", gold.label(index))
+    for index in (index for others in spare.values() for index in others):
+        predicted.marks[index] = "wrong"
+        yield Error("extra bracket", predicted.label(index))
 
 
-def _tagged(spans: list[Span], tree: Tree) -> list[_Tagged]:
-    return [(s, e, frozenset(tags)) for (s, e, _), tags in zip(spans, tree.functions, strict=True)]
+def _function_errors(gold: _Side, predicted: _Side) -> Iterator[Error]:
+    found: dict[Bracket, list[int]] = defaultdict(list)
+    for index, bracket in predicted.brackets.items():
+        found[bracket].append(index)
+    right, given = gold.tree.functions, predicted.tree.functions
+    for index, bracket in gold.brackets.items():
+        if found[bracket] and set(right[index]) != set(given[other := found[bracket].pop(0)]):
+            gold.marks[index] = predicted.marks[other] = "mislabeled"
+            yield from (
+                Error("missed function tag", t) for t in right[index] if t not in given[other]
+            )
+            yield from (
+                Error("extra function tag", t) for t in given[other] if t not in right[index]
+            )
 
 
-def _with_functions(
-    marks: tuple[Mark, ...], spans: list[_Tagged], others: list[_Tagged]
-) -> tuple[Mark, ...]:
-    return tuple(
-        mark or ("" if span in others or span[0] == span[1] else "mislabeled")
-        for mark, span in zip(marks, spans, strict=True)
-    )
+def _empty_errors(gold: _Side, predicted: _Side, position: list[int]) -> Iterator[Error]:
+    right, given = (items_of(side.tree, position)[1] for side in (gold, predicted))
+    gold.empty_marks = _unlike(right, given, "missed")
+    predicted.empty_marks = _unlike(given, right, "wrong")
+    kinds: dict[Mark, str] = {"missed": "missed empty element", "mislabeled": "wrong antecedent"}
+    for mark, empty in zip(gold.empty_marks, right, strict=True):
+        if mark:
+            yield Error(kinds[mark], empty[2])
+    for mark, empty in zip(predicted.empty_marks, given, strict=True):
+        if mark == "wrong":
+            yield Error("extra empty element", empty[2])
 
 
 def _unlike(
@@ -97,3 +149,14 @@ def _unlike(
         "" if empty in others else "mislabeled" if empty[:3] in unlinked else absent
         for empty in empties
     )
+
+
+def commonest_errors(compared: Sequence[Comparison], most: int) -> list[tuple[str, int, str]]:
+    """Each kind of error, how often it was made, and its `most` commonest labels."""
+    labels: dict[str, Counter[str]] = defaultdict(Counter)
+    for kind, label in (error for item in compared for error in item.errors):
+        labels[kind][label] += 1
+    return [
+        (kind, counts.total(), ", ".join(f"{name} ({n:,})" for name, n in counts.most_common(most)))
+        for kind, counts in sorted(labels.items(), key=lambda item: -item[1].total())
+    ]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
 from operator import itemgetter
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,6 +65,11 @@ class Score:
     def unlabeled(self) -> Measure:
         return statistics.measure(self.unlabeled_counts, self.convention.average)
 
+    def f1(self, average: Literal["corpus", "sentence"], *, labeled: bool = False) -> float:
+        """F1 under either average, whichever the convention has."""
+        counts = self.labeled_counts if labeled else self.unlabeled_counts
+        return statistics.percentages(counts, average)[2]
+
     @property
     def signature(self) -> str:
         """The settings behind this score, to quote with it."""
@@ -100,8 +105,8 @@ class Score:
     def to_dict(self) -> dict[str, Any]:
         """What `fewparse score --json` prints."""
         return {
-            "labeled": asdict(self.labeled),
-            "unlabeled": asdict(self.unlabeled),
+            "labeled": asdict(self.labeled) | self._both_averages(labeled=True),
+            "unlabeled": asdict(self.unlabeled) | self._both_averages(labeled=False),
             **{name: asdict(layer) for name, layer in self.layers.items()},
             "signature": self.signature,
             "failed": self.failed,
@@ -109,6 +114,12 @@ class Score:
             "has_labels": self.has_labels,
             "by_label": {label: asdict(row) for label, row in self.by_label.items()},
             "by_length": [asdict(row) for row in self.by_length],
+        }
+
+    def _both_averages(self, *, labeled: bool) -> dict[str, float]:
+        return {
+            "corpus_f1": self.f1("corpus", labeled=labeled),
+            "sentence_f1": self.f1("sentence", labeled=labeled),
         }
 
     def __repr__(self) -> str:
@@ -124,15 +135,24 @@ def score(
     convention: str | Convention = "default",
     *,
     punctuation: Iterable[str] | None = None,
+    max_length: int | None = None,
 ) -> Score:
     """Score trees, or files of trees, in the same order.
 
-    Predictions need no tags and may lack punctuation. Other differences in the words raise.
-    `punctuation` names the gold tags whose words are not scored, if they are not to be found.
+    Predictions need no tags, and may lack punctuation, case and rare words. Other differences in the
+    words raise. `punctuation` names the gold tags whose words are not scored, if they are not to be
+    found. `max_length` leaves out the sentences with more scored words.
     """
+    rules = find_convention(convention, punctuation, max_length)
+    return score_pairs(paired(gold, predicted, rules), rules)
+
+
+def paired(
+    gold: TreeSource, predicted: TreeSource, convention: Convention
+) -> Iterator[tuple[Tree, Tree]]:
+    """Each gold tree with its prediction, over the same words."""
     predictions = TreeReader(allow_failed=True).locate(predicted, "<predicted>")
-    pairs = align(TreeReader().locate(gold, "<gold>"), predictions)
-    return score_pairs(pairs, find_convention(convention, punctuation))
+    return align(TreeReader().locate(gold, "<gold>"), predictions, convention)
 
 
 def score_pairs(
@@ -145,12 +165,14 @@ def score_pairs(
     tally = LabelTally(rules.equal_labels)
     layers, seen, failed = LayerTally(), False, 0
     for (gold_tree, predicted_tree), rules in fitted(named, pairs, itemgetter(0)):
-        seen, failed = True, failed + (not predicted_tree.words)
         keep = rules.kept_words(gold_tree)
         position = list(accumulate(keep, initial=0))
+        if rules.is_too_long(length := position[-1]):
+            continue
+        seen, failed = True, failed + (not predicted_tree.words)
         brackets = moved(gold_tree.spans, position), moved(predicted_tree.spans, position)
         layers.add((gold_tree, predicted_tree), brackets, position)
-        if (length := position[-1]) < rules.fewest_words:
+        if length < rules.fewest_words:
             continue
         gold = rules.counted_brackets(brackets[0], length)
         predicted = rules.counted_brackets(brackets[1], length)
@@ -169,7 +191,8 @@ def score_pairs(
             _, found = match(gold, predicted, equal)
         tally.add(gold, predicted, found)
     if not seen:
-        raise FewparseError("there are no gold trees to score against")
+        short = "" if named.max_length is None else f" of at most {named.max_length} words"
+        raise FewparseError(f"there are no gold trees{short} to score against")
     table = np.array(rows, np.int64).reshape(-1, 7)
     return Score(
         rules, table[:, :3], table[:, 3:6], table[:, 6], *tally.table(), layers.scores(), failed

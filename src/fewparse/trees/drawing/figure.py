@@ -37,6 +37,12 @@ class Figure:
     """One for each empty element, which only `whole` shows."""
     leaf_marks: tuple[Mark, ...] | None = None
     probabilities: tuple[float | None, ...] | None = None
+    words: tuple[str, ...] | None = None
+    """The sentence, if the tree's leaves are more than that."""
+
+    @property
+    def sentence(self) -> str:
+        return " ".join(self.words or self.tree.words)
 
     def whole(self) -> Figure:
         """The figure of all nodes, as the tree's file spells them, in place of the skeleton's."""
@@ -69,6 +75,7 @@ class Figure:
             tuple(marks.get(index, "") for index in shown),
             leaf_marks=tuple(next(empty_marks, "") if x.kind == "empty" else "" for x in leaves),
             probabilities=tuple(map(probabilities.get, shown)),
+            words=tree.words,
         )
 
     @property
