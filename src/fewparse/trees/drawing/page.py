@@ -29,7 +29,7 @@ h2 small { font-weight: normal; color: #57606a }
 a { color: #0b5cd6 }
 table { border-collapse: collapse; margin: .5rem 0 1rem; background: #fff }
 th, td { padding: .25rem .75rem; border: 1px solid #d0d7de; text-align: left }
-.number { text-align: right }
+.number { text-align: right; white-space: nowrap }
 .legend span { display: inline-block; margin-right: 1.5rem; font-weight: bold }
 section { margin: 1rem 0; padding: .75rem; border: 1px solid #d0d7de; border-radius: 6px;
   background: #fff; content-visibility: auto; contain-intrinsic-size: auto 500px }
@@ -42,7 +42,7 @@ svg { display: block; max-width: 100%; height: auto }
 @media print {
   body { padding: 0; background: none }
   section { border: 0; padding: 0; content-visibility: visible }
-  h2, section p { break-after: avoid }
+  h2, section p { break-inside: avoid; break-after: avoid }
   figure { break-inside: avoid }
   figure a { display: none }
   svg { max-height: 85vh }
