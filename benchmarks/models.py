@@ -20,7 +20,8 @@ import torch
 import fewparse
 from fewparse.models import find_model_class
 from fewparse.models.encoders.partitioned import PartitionedEncoder
-from fewparse.models.span.model import SpanConfig, SpanModel
+from fewparse.models.span.config import SpanConfig
+from fewparse.models.span.model import SpanModel
 from fewparse.nn.hardware import choose_dtype
 from fewparse.nn.learner import set_training_dtype
 from fewparse.text.vocabulary import Vocabulary

@@ -166,6 +166,14 @@ def test_students_and_parsers_from_scratch_have_the_layers(folder, files):
         assert min(layers["functions"].f1, layers["empties"].f1) > 50
 
 
+def test_partial_trees_alone_teach_function_tags_and_no_empty_elements(train, write):
+    tree = "(PARTIAL (S (NP-SBJ the {0}) saw (NP a {0}) (ADVP *T*-1)))\n"
+    parser = train(write("a", "".join(map(tree.format, tiny.NOUNS))), {"steps": 60, "dropout": 0.1})
+    parsed = parser.parse("the net saw a net", required=[(0, 2, "NP"), (3, 5, "NP")])
+    functions = dict(zip(parsed.spans, parsed.functions, strict=True))
+    assert (functions[0, 2, "NP"], functions[3, 5, "NP"], parsed.empties) == (("SBJ",), (), [])
+
+
 def test_whole_trees_can_be_turned_off(train, files):
     parser = train(files / "few.psd", {"whole_trees": False})
     assert format_tree(tree := parser.parse("the gull left .")) == str(tree)

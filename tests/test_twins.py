@@ -13,7 +13,8 @@ from fewparse import train as train_parser
 from fewparse.models import find_model_class
 from fewparse.models.encoders.partitioned import PartitionedEncoder
 from fewparse.models.induction.distances import split_by_distance
-from fewparse.models.span.model import SpanConfig, SpanModel
+from fewparse.models.span.config import SpanConfig
+from fewparse.models.span.model import SpanModel
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.training.windows import running_batches
 

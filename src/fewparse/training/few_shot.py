@@ -14,7 +14,8 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from fewparse._support.errors import FewparseError
 from fewparse._support.settings import Fraction, Settings, Share
 from fewparse.models.encoders.base import Encoder
-from fewparse.models.span.model import Loss, SpanConfig, SpanModel
+from fewparse.models.span.config import Loss, SpanConfig
+from fewparse.models.span.model import SpanModel
 from fewparse.scoring.score import Score
 from fewparse.text.batching import shuffled_batches
 from fewparse.text.sentences import Words

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -17,10 +16,11 @@ from fewparse.models.base import Model
 from fewparse.models.encoders.base import Encoder
 from fewparse.models.encoders.saved import SavedEncoder
 from fewparse.models.span.biaffine import BiaffineScorer
+from fewparse.models.span.config import SpanConfig
 from fewparse.models.span.decoding import Scored, assemble, calibrated, constraint_mask, root_mask
 from fewparse.models.span.difference import DifferenceScorer
 from fewparse.models.span.layers.chooser import Chooser
-from fewparse.models.span.layers.dressing import Draft
+from fewparse.models.span.layers.dressing import Dresser
 from fewparse.models.span.layers.heads import LayerHeads
 from fewparse.models.span.layers.inventory import Inventory
 from fewparse.models.span.layers.unaries import UnaryHead
@@ -30,62 +30,10 @@ from fewparse.nn.dropout import Dropout
 from fewparse.text.sentences import Words
 from fewparse.trees import dialects
 from fewparse.trees.layers import layered
-from fewparse.trees.symbols import MISSING_TAG
 from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Tree
 
-Loss = Literal["crf", "margin"]
-
-
 _TAG_WEIGHT, _LAYER_WEIGHT = 0.5, 0.5
-
-
-@dataclass(frozen=True)
-class SpanConfig:
-    """What a span parser predicts, and how."""
-
-    chains: Sequence[Sequence[str]]
-    """The labels, each a unary chain. Trees without labels have only `[""]`."""
-    tags: Sequence[str]
-    rooted: bool
-    """Whether every training tree has a phrase over the whole sentence, and so must every parse."""
-    loss: Loss = "crf"
-    threshold: float = 0.35
-    """A CRF keeps the compatible spans whose probabilities exceed this by the most."""
-    cost: float = 1.0
-    """The margin by which a CRF must prefer each right span to a wrong one, while it learns."""
-    dropout: float = 0.35
-    scorer: Literal["biaffine", "difference"] = "biaffine"
-    scorer_width: int = 256
-    calibration: Sequence[float] = (1.0, 0.0)
-    """The slope and shift that turn a marginal's log-odds into those of the span being right."""
-    uses_symbols: bool = False
-    """Whether tags are evidence for phrases, and the phrases around a span for its unary chain."""
-    inventory: Inventory | None = None
-    """What it predicts besides the skeleton."""
-
-    @classmethod
-    def of(cls, trees: Sequence[Tree], *, whole_trees: bool = False, **options: Any) -> Self:
-        """Take the labels and tags from trees, and with `whole_trees` their other layers."""
-        found = {chain for tree in trees for chain in chains(tree).values()}
-        return cls(
-            sorted({chain for chain in found if all(chain)} or found),
-            sorted({tag for tree in trees for tag in tree.tags or ()} - {MISSING_TAG}),
-            all(tree.has_root or tree.partial for tree in trees),
-            inventory=Inventory.of(trees) if whole_trees else None,
-            **options,
-        )
-
-    def extending(self, earlier: SpanConfig) -> Self:
-        """Add the labels and tags of an earlier model, and take its sizes."""
-        found = {tuple(chain) for chain in (*self.chains, *earlier.chains)}
-        return replace(
-            self,
-            chains=sorted({chain for chain in found if all(chain)} or found),
-            tags=sorted({*self.tags, *earlier.tags}),
-            scorer_width=earlier.scorer_width,
-            inventory=self.inventory and self.inventory.extending(earlier.inventory),
-        )
 
 
 class SpanDescription(Description):
@@ -290,10 +238,12 @@ class SpanModel(Model):
         inventory = self.config.inventory
         if inventory is None and not any(tree.markup for tree in given):
             return trees
-        drafts = [Draft(*pair, inventory or Inventory()) for pair in zip(trees, given, strict=True)]
+        dressers = [
+            Dresser(*pair, inventory or Inventory()) for pair in zip(trees, given, strict=True)
+        ]
         if self.heads:
-            self.heads.fill(words, tag_parts, drafts)
-        return [draft.finish() for draft in drafts]
+            self.heads.fill(words, tag_parts, dressers)
+        return [dresser.finish() for dresser in dressers]
 
     def size(self, words: Words) -> int:
         return self.encoder.size(words)

@@ -13,7 +13,8 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from fewparse._support.errors import FewparseError
 from fewparse._support.settings import Settings
 from fewparse.models.encoders.partitioned import PartitionedEncoder
-from fewparse.models.span.model import SpanConfig, SpanModel
+from fewparse.models.span.config import SpanConfig
+from fewparse.models.span.model import SpanModel
 from fewparse.text.batching import sentence_batches
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.training import streams

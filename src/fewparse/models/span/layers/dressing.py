@@ -19,8 +19,8 @@ from fewparse.trees.tree import Tree, in_preorder
 _ANY_LABEL = "X"
 
 
-class Draft:
-    """A parsed skeleton on its way to a whole tree. What `given` has is never changed."""
+class Dresser:
+    """Makes a whole tree of a parsed skeleton. What `given` has is never changed."""
 
     def __init__(self, tree: Tree, given: Tree, inventory: Inventory) -> None:
         self.tree, self._inventory, self._markup = tree, inventory, given.markup or Markup()
@@ -57,7 +57,7 @@ class Draft:
                 self._inserts.append(Insert(position, span, _subtree(template, self.dialect)))
 
     def fillers_without_traces(self) -> list[tuple[Filler, str, list[int]]]:
-        """The nodes that need a trace and have none, each with its category and the spans below its sisters."""
+        """Each node that lacks its trace, with its category and the spans that could hold that."""
         spans, needy = self.tree.spans, self._inventory.traces_of
         nodes = [
             (Filler(False, n), span.label) for n, span in enumerate(spans) if span.label in needy

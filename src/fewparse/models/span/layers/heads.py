@@ -13,12 +13,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewparse.models.span.layers.chooser import Chooser
-from fewparse.models.span.layers.dressing import Draft
+from fewparse.models.span.layers.dressing import Dresser
 from fewparse.models.span.layers.inventory import (
     Filling,
     Functions,
     Inventory,
     fillings_of,
+    known_functions,
     parts_of,
 )
 from fewparse.models.span.layers.linker import Linker, answers
@@ -27,7 +28,7 @@ from fewparse.models.span.losses import IGNORED
 from fewparse.trees import dialects
 from fewparse.trees.dialects.dialect import Dialect
 from fewparse.trees.empties import links_of
-from fewparse.trees.layers import labels_of, layers_of, style_of
+from fewparse.trees.layers import layers_of, style_of
 from fewparse.trees.tree import Tree
 
 _EAGERNESS = 1.5
@@ -67,14 +68,13 @@ class LayerHeads(nn.Module):
             self.linker = Linker(inventory.linked)
 
     def loss(self, words: Tensor, tags: Tensor, trees: Sequence[Tree]) -> Tensor:
-        """Summed over the batch. A partial tree teaches only the function tags that it has."""
+        """Summed over the batch. A partial tree teaches no empty elements, since it may lack some."""
         seen, total = self.viewer(trees, words, tags), words.new_zeros(())
-        functions = [label.functions for tree in trees for label in labels_of(tree)]
         if self.functions is not None:
-            untagged = [None if tree.partial else () for tree in trees for _ in tree.spans]
-            right = [own or other for own, other in zip(functions, untagged, strict=True)]
+            right = [tags for tree in trees for tags in known_functions(tree)]
             total = total + self.functions.loss(seen.phrases(self.functions.categories), right)
         if self.empties is not None:
+            functions = [tags for tree in trees for tags in tree.functions]
             places, gaps = seen.gaps(self.empties.categories, functions)
             found = [None if tree.partial else fillings_of(tree) for tree in trees]
             fillings = [
@@ -98,49 +98,49 @@ class LayerHeads(nn.Module):
         targets = torch.tensor(right, device=logits.device)
         return functional.cross_entropy(logits, targets, ignore_index=IGNORED, reduction="sum")
 
-    def fill(self, words: Tensor, tags: Tensor, drafts: Sequence[Draft]) -> None:
-        """Add to each draft what it does not have yet."""
-        seen = self.viewer([draft.tree for draft in drafts], words, tags)
+    def fill(self, words: Tensor, tags: Tensor, dressers: Sequence[Dresser]) -> None:
+        """Add to each tree what it does not have yet."""
+        seen = self.viewer([dresser.tree for dresser in dressers], words, tags)
         if self.functions is not None:
             chosen, _ = self.functions.choose(seen.phrases(self.functions.categories))
-            for draft, (first, last) in zip(
-                drafts, pairwise(seen.nodes.first_phrases), strict=True
+            for dresser, (first, last) in zip(
+                dressers, pairwise(seen.nodes.first_phrases), strict=True
             ):
-                draft.add_functions(chosen[first - 1 : last - 1], self.functions.categories)
+                dresser.add_functions(chosen[first - 1 : last - 1], self.functions.categories)
         if self.empties is None:
             return
-        functions = [own for draft in drafts for own in draft.functions]
+        functions = [own for dresser in dressers for own in dresser.functions]
         places, gaps = seen.gaps(self.empties.categories, functions)
         fillings, chances = self.empties.choose(places)
         for (number, position, span), filling in zip(gaps, fillings, strict=True):
             if filling:
-                drafts[number].add_empties(position, span, filling)
+                dressers[number].add_empties(position, span, filling)
         if self.linker is not None:
-            self._link(self.linker, drafts)
-            self._find_missing_traces(drafts, gaps, self.empties.options, chances)
+            self._link(self.linker, dressers)
+            self._find_missing_traces(dressers, gaps, self.empties.options, chances)
 
-    def _link(self, linker: Linker, drafts: Sequence[Draft]) -> None:
+    def _link(self, linker: Linker, dressers: Sequence[Dresser]) -> None:
         asked = [
-            (draft, question)
-            for draft in drafts
-            for question in linker.questions(draft.tree, draft.layers, draft.dialect)
+            (dresser, question)
+            for dresser in dressers
+            for question in linker.questions(dresser.tree, dresser.layers, dresser.dialect)
         ]
         best = linker([question for _, question in asked]).argmax(1).tolist() if asked else []
-        for (draft, (insert, leaf, candidates, _)), number in zip(asked, best, strict=True):
+        for (dresser, (insert, leaf, candidates, _)), number in zip(asked, best, strict=True):
             if filler := candidates[number]:
-                draft.link(insert, leaf, filler)
+                dresser.link(insert, leaf, filler)
 
     def _find_missing_traces(
         self,
-        drafts: Sequence[Draft],
+        dressers: Sequence[Dresser],
         gaps: Sequence[Gap],
         options: Sequence[Filling],
         chances: NDArray[np.float32],
     ) -> None:
         """Give each phrase that always has a trace its likeliest one, among its sisters' gaps."""
         sentence, _, span = np.array(gaps).reshape(-1, 3).T
-        for number, draft in enumerate(drafts):
-            for filler, category, sisters in draft.fillers_without_traces():
+        for number, dresser in enumerate(dressers):
+            for filler, category, sisters in dresser.fillers_without_traces():
                 traces = self.inventory.traces_of[category]
                 rows = np.flatnonzero((sentence == number) & np.isin(span, sisters))
                 if not len(rows):
@@ -149,4 +149,4 @@ class LayerHeads(nn.Module):
                 row, column = divmod(int(table.argmax()), len(traces))
                 if table[row, column] > 0:
                     gap = gaps[rows[row]]
-                    draft.add_trace(gap.position, gap.span, traces[column], filler)
+                    dresser.add_trace(gap.position, gap.span, traces[column], filler)

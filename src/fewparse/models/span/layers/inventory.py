@@ -11,7 +11,7 @@ from typing import Any, Self, TypeVar
 from fewparse.trees import dialects
 from fewparse.trees.dialects.dialect import INDEX, Dialect
 from fewparse.trees.empties import links_of, top_label
-from fewparse.trees.layers import labels_of, layers_of, style_of
+from fewparse.trees.layers import layers_of, style_of
 from fewparse.trees.markup import OUTSIDE, Bracket, Written
 from fewparse.trees.tree import Tree
 
@@ -60,9 +60,11 @@ class Inventory:
         fillings: dict[str, set[Filling]] = defaultdict(set)
         on_text: dict[str, Counter[bool]] = defaultdict(Counter)
         for tree in trees:
-            for span, label in zip(tree.spans, labels_of(tree), strict=True):
-                if span.label and (label.functions or not tree.partial):
-                    functions[span.label].add(label.functions)
+            for span, tags in zip(tree.spans, known_functions(tree), strict=True):
+                if span.label and tags is not None:
+                    functions[span.label].add(tags)
+        complete = [tree for tree in trees if not tree.partial]
+        for tree in complete:
             for (_, parent), filling in fillings_of(tree).items():
                 fillings[tree.spans[parent].label] |= {(), filling, *((one,) for one in filling)}
             for link in links_of(tree):
@@ -75,7 +77,7 @@ class Inventory:
             _listed({k: _with_add_ons(v) for k, v in functions.items()} if has_functions else {}),
             _listed(fillings),
             {kind: on_text[kind][True] >= on_text[kind][False] for kind in sorted(on_text)},
-            _listed(_traces_of([tree for tree in trees if not tree.partial])),
+            _listed(_traces_of(complete)),
         )
 
     def extending(self, earlier: Inventory | None) -> Self:
@@ -131,6 +133,12 @@ def _traces_of(trees: Sequence[Tree]) -> dict[str, set[Template]]:
                 fillers[name] += 1
                 traces[name].add(template_of(subtree))
     return {name: traces[name] for name in traces if fillers[name] >= _NEARLY_ALWAYS * nodes[name]}
+
+
+def known_functions(tree: Tree) -> Sequence[Functions | None]:
+    """Each span's function tags. A partial tree without any says nothing of them."""
+    functions = tree.functions
+    return [None] * len(functions) if tree.partial and not any(functions) else functions
 
 
 def fillings_of(tree: Tree) -> dict[tuple[int, int], Filling]:

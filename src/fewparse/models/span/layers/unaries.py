@@ -38,8 +38,8 @@ class UnaryHead(nn.Module):
         self.chooser = Chooser(options, _parts, self.viewer.phrase_sizes, eagerness=0.75)
 
     def loss(self, words: Tensor, tags: Tensor, trees: Sequence[Tree]) -> Tensor:
-        """Summed over the batch. A partial tree lacks the context, so it teaches nothing."""
-        found = [{} if tree.partial else chains(tree) for tree in trees]
+        """Summed over the batch."""
+        found = list(map(chains, trees))
         inner = list(map(_innermost, trees, found))
         places = self.viewer(inner, words, tags).phrases(self.chooser.categories)
         return self.chooser.loss(places, [chain for own in found for chain in own.values()])
