@@ -1,6 +1,7 @@
 """What edits do to a sentence."""
 
 import weakref
+from pathlib import Path
 
 import pytest
 import tiny
@@ -249,7 +250,7 @@ def test_a_proposal_keeps_its_layers_until_the_user_takes_the_empty_elements_ove
     class Oracle:
         most_tokens = 99
 
-        def score(self, sentences):
+        def score(self, sentences, tags):
             return sentences
 
         def decode(self, scored, given):
@@ -265,6 +266,19 @@ def test_a_proposal_keeps_its_layers_until_the_user_takes_the_empty_elements_ove
     view = act(desk, act(desk, view, "label", index=1, text="NP"), "remove", insert=0)
     view = act(desk, view, "label", index=2, text="NP-OB2-5")
     assert layers(view) == (["NP", "NP-OB2-5", "CP-REL"], ["(NP-SBJ *T*-1)"])
+
+
+def test_an_accepted_proposal_is_the_parsers_whole_tree(tmp_path):
+    model = Path(__file__).with_name("fixtures") / "format-2/whole"
+    sentences = [tree.words for tree in read_trees(model.with_suffix(".psd"))]
+    desk = start(tmp_path, sentences, completer=load_completer(model))
+    for number in range(1, len(sentences) + 1):
+        act(desk, desk.open(number), "accept")
+    parses = list(map(fewparse.load(model, device="cpu").parse, sentences))
+    assert any(parse.empties for parse in parses)
+    assert list(map(format_tree, fewparse.annotated_trees(tmp_path))) == list(
+        map(format_tree, parses)
+    )
 
 
 def test_a_stale_tab_cannot_overwrite(tmp_path):

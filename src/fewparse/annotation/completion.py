@@ -21,7 +21,7 @@ _REMEMBERED_SENTENCES = 16
 
 
 class Completer:
-    """Parses around decisions. The network runs once for a sentence, and edits reuse its scores."""
+    """Parses around decisions. Edits reuse the network's scores, unless they change words or tags."""
 
     def __init__(self, model: SpanModel | None = None) -> None:
         self.model = model
@@ -29,7 +29,9 @@ class Completer:
         """A parse, which shows how the parser spells its trees."""
         if model is not None:
             # A cached method would make a cycle, which keeps a replaced model in memory.
-            self._score = lru_cache(_REMEMBERED_SENTENCES)(lambda words: model.score([words]))
+            self._score = lru_cache(_REMEMBERED_SENTENCES)(
+                lambda words, tags: model.score([words], [tags])
+            )
             # The first parse also compiles or loads the kernels, which no edit should wait for.
             self.sample = self._parse(model, Tree(("a", "b")).constrained())
 
@@ -43,7 +45,7 @@ class Completer:
         import torch
 
         with torch.no_grad():
-            return model.decode(self._score(decisions.words), [decisions])[0]
+            return model.decode(self._score(decisions.words, decisions.tags), [decisions])[0]
 
 
 def load_completer(model: PathLike, device: str = "cpu") -> Completer:
