@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 
 import pytest
 import strategies
@@ -128,6 +129,8 @@ def test_any_weights_give_well_formed_trees(folder):
     trees = list(parser.pipe(tiny.TEXT))
     assert any(empty.antecedent for tree in trees for empty in tree.empties)
     assert all(map(is_well_formed, trees))
+    for text in map(format_tree, trees):
+        assert all(text.count(f"*T*-{n})") == 1 for n in re.findall(r"WNP-(\d+)", text))
 
 
 def test_nltk_and_spacy_get_function_tags(parser, folder):

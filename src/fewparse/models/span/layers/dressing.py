@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from fewparse.models.span.layers.inventory import Filling, Functions, Inventory, Template
 from fewparse.trees import dialects
-from fewparse.trees.dialects.dialect import INDEX, Dialect, Leaf
+from fewparse.trees.dialects.dialect import INDEX, Dialect, Label, Leaf
 from fewparse.trees.empties import Filler, kind_of, top_label
 from fewparse.trees.indices import indices_in
 from fewparse.trees.layers import carry, descendants, dressed, layers_of, parents_of, style_of
@@ -31,6 +31,7 @@ class Dresser:
         self._wrappers = (own.wrappers or ("",)) if has_notes else inventory.wrappers
         self._labels = list(own.labels or [escape(span.label) for span in tree.spans])
         self._inserts = [i._replace(subtree=_in_tags(i.subtree, self.dialect)) for i in own.inserts]
+        self._given = len(self._inserts)
         empty = [i for i in own.inserts if any(leaf.kind == "empty" for leaf in i.subtree.leaves)]
         self._filled = {(position, kind_of(part.leaves[0])) for position, _, part in empty}
         self._settled = {parent for _, parent, _ in empty}
@@ -55,6 +56,17 @@ class Dresser:
         for template in filling if span not in self._settled else ():
             if (position, template[0][0][1]) not in self._filled:
                 self._inserts.append(Insert(position, span, _subtree(template, self.dialect)))
+
+    def drop_second_traces(self, links: Sequence[tuple[int, int, Filler]]) -> bool:
+        """Of the traces predicted for a phrase such as `WHNP`, keep the first. Say if any went."""
+        taken, dropped = set(), set()
+        for insert, _, filler in links:
+            if filler in taken and insert >= self._given:
+                dropped.add(insert)
+            elif self._label(filler).category in self._inventory.traces_of:
+                taken.add(filler)
+        self._inserts = [own for number, own in enumerate(self._inserts) if number not in dropped]
+        return bool(dropped)
 
     def fillers_without_traces(self) -> list[tuple[Filler, str, list[int]]]:
         """Each node that lacks its trace, with its category and the spans that could hold that."""
@@ -108,10 +120,13 @@ class Dresser:
         trace = trace._replace(word=text, written=trace.written.replace(trace.word, text))
         self._replace(insert, Written([*leaves[:leaf], trace, *leaves[leaf + 1 :]], brackets))
 
+    def _label(self, node: Filler) -> Label:
+        if node.is_empty:
+            return self.dialect.label(top_label(self._inserts[node.number].subtree))
+        return self.dialect.label(self._labels[node.number])
+
     def _index(self, node: Filler) -> int | None:
-        if not node.is_empty:
-            return self.dialect.label(self._labels[node.number]).coindex
-        return self.dialect.label(top_label(self._inserts[node.number].subtree)).coindex
+        return self._label(node).coindex
 
     def _add_index(self, node: Filler, index: int) -> None:
         if not node.is_empty:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
@@ -112,9 +113,10 @@ class LayerHeads(nn.Module):
         functions = [own for dresser in dressers for own in dresser.functions]
         places, gaps = seen.gaps(self.empties.categories, functions)
         fillings, chances = self.empties.choose(places)
-        for (number, position, span), filling in zip(gaps, fillings, strict=True):
-            if filling:
-                dressers[number].add_empties(position, span, filling)
+        filled = [row for row, filling in enumerate(fillings) if filling]
+        for row in sorted(filled, key=lambda row: -chances[row].max()):
+            number, position, span = gaps[row]
+            dressers[number].add_empties(position, span, fillings[row])
         if self.linker is not None:
             self._link(self.linker, dressers)
             self._find_missing_traces(dressers, gaps, self.empties.options, chances)
@@ -126,9 +128,16 @@ class LayerHeads(nn.Module):
             for question in linker.questions(dresser.tree, dresser.layers, dresser.dialect)
         ]
         best = linker([question for _, question in asked]).argmax(1).tolist() if asked else []
+        links = defaultdict(list)
         for (dresser, (insert, leaf, candidates, _)), number in zip(asked, best, strict=True):
             if filler := candidates[number]:
-                dresser.link(insert, leaf, filler)
+                links[dresser].append((insert, leaf, filler))
+        # A dropped trace may have been an antecedent itself.
+        if changed := [dresser for dresser in links if dresser.drop_second_traces(links[dresser])]:
+            self._link(linker, changed)
+        for dresser in links.keys() - changed:
+            for link in links[dresser]:
+                dresser.link(*link)
 
     def _find_missing_traces(
         self,
