@@ -8,6 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
+import tiny
 
 from fewparse import FewparseError, InputError, Tree, check, format_tree, read_trees
 from fewparse.formats.brackets import files
@@ -131,3 +132,11 @@ def test_check_shows_how_a_file_was_read_and_its_slips(run, write):
     assert result.returncode == 1
     assert "b:1: " in result.stderr
     assert "sample: boat0 left ." in result.stdout
+
+
+def test_training_says_how_it_read_a_historical_file(run, write, tiny_encoder, tmp_path):
+    settings = [f"--set={key}={value}" for key, value in tiny.FAST.items()]
+    path = write("a.psd", LEMMAS + LEMMAS.replace("boats-boat", "gulls-gull"))
+    result = run("train", path, "--encoder", tiny_encoder, *settings, "-o", tmp_path / "model")
+    assert result.returncode == 0, result.stderr
+    assert "2 trees (historical-lemmas dialect" in " ".join(result.stderr.split())

@@ -11,6 +11,7 @@ from fewparse.scoring.matching import Outcome
 from fewparse.trees.tree import Bracket
 
 _LABEL = itemgetter(2)
+_BATCH = 1000
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,25 @@ class LabelTally:
         self._listed_as = {second: first for first, second in equal_labels}
         self._gold: Counter[tuple[str, Outcome]] = Counter()
         self._predicted: Counter[str] = Counter()
+        self._waiting: tuple[list[Bracket], list[Bracket], list[Outcome]] = [], [], []
 
     def add(self, gold: list[Bracket], predicted: list[Bracket], outcomes: list[Outcome]) -> None:
-        """Count one sentence."""
+        """Count one sentence. Counting many at once takes less time."""
+        all_gold, all_predicted, all_outcomes = self._waiting
+        all_gold += gold
+        all_predicted += predicted
+        all_outcomes += outcomes
+        if len(all_gold) + len(all_predicted) > _BATCH:
+            self._count()
+
+    def _count(self) -> None:
+        (gold, predicted, outcomes), self._waiting = self._waiting, ([], [], [])
         self._gold.update(zip(map(_LABEL, gold), outcomes, strict=True))
         self._predicted.update(map(_LABEL, predicted))
 
     def table(self) -> tuple[dict[str, LabelScore], bool]:
         """Rows by falling gold count, and whether both sides have labels."""
+        self._count()
         gold, predicted, matched, mislabeled = (Counter[str]() for _ in range(4))
         for label, count in self._predicted.items():
             predicted[self._listed_as.get(label, label)] += count

@@ -54,10 +54,8 @@ class LayerTally:
         found, given = items_of(trees[1], position)
         if sought or found:
             self._has_functions |= bool(sought)
-            if sought != found:
-                gold, predicted = map(set, brackets)
-                sought = [item for item in sought if item[0] in predicted]
-                found = [item for item in found if item[0] in gold]
+            sought = [item for item in sought if item[0] in brackets[1]]
+            found = [item for item in found if item[0] in brackets[0]]
             self._count("functions", sought, found, kind=1)
         if right or given:
             self._count("empties", [e[:3] for e in right], [e[:3] for e in given], kind=2)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from fewparse._support.memo import Memo
@@ -118,21 +120,20 @@ def find_empties(
     `before` counts the words before each leaf, and `edges` numbers the ends of antecedents.
     """
     leaves, brackets = written
-    places = [place for place, leaf in enumerate(leaves) if leaf.kind == "empty"]
-    if not places:
-        return []
-    wordless = [node for node in brackets if before[node[0]] == before[node[1]]]
     found = []
-    for place in places:
-        for top in wordless:
-            if top[0] <= place < top[1]:
+    for place in [place for place, leaf in enumerate(leaves) if leaf.kind == "empty"]:
+        words, top = before[place], (place, place + 1, leaves[place].tag)
+        # Only a bracket that opens after the last word can be without words.
+        for node in islice(brackets, bisect_left(brackets, (before.index(words),)), None):
+            if node[0] > place:
                 break
-        else:
-            top = place, place + 1, leaves[place].tag
+            if place < node[1] and before[node[1]] == words:
+                top = node
+                break
         kind, index = _meaning(leaves[place], top[2], dialect)
-        node = None if index is None else _antecedent(index, written, dialect, before, top)
+        filler = None if index is None else _antecedent(index, written, dialect, before, top)
         category = dialect.category(top[2]) or EMPTY_ELEMENT
-        found.append((before[place], category, kind, node and (edges[node[0]], edges[node[1]])))
+        found.append((words, category, kind, filler and (edges[filler[0]], edges[filler[1]])))
     return found
 
 
@@ -140,10 +141,12 @@ def _antecedent(
     index: int, written: Written, dialect: Dialect, before: Sequence[int], trace: Bracket
 ) -> Bracket | None:
     (leaves, brackets), digits, split = written, str(index), dialect.label
-    nodes = [node for node in brackets if digits in node[2] and split(node[2]).coindex == index]
-    for node in nodes:
-        if before[node[0]] < before[node[1]]:
-            return node
+    nodes = []
+    for node in brackets:
+        if digits in node[2] and split(node[2]).coindex == index:
+            if before[node[0]] < before[node[1]]:
+                return node
+            nodes.append(node)
     nodes += [
         (place, place + 1, leaf.tag)
         for place, leaf in enumerate(leaves)

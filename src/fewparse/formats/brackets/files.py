@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import re
 from collections.abc import Iterable, Iterator
 
@@ -11,7 +10,7 @@ from fewparse.formats.brackets.evidence import evident_dialects
 from fewparse.formats.brackets.reader import BracketReader
 from fewparse.formats.brackets.records import Record, split_records, tree_texts
 from fewparse.formats.brackets.styles import StyleChooser
-from fewparse.trees.markup import Markup
+from fewparse.trees.markup import Markup, Style, Written
 from fewparse.trees.skeleton import project
 from fewparse.trees.symbols import PARTIAL
 from fewparse.trees.tree import Tree
@@ -68,34 +67,39 @@ def keeping_the_rest(
 ) -> Iterator[tuple[int, Tree]]:
     """Yield the trees. All between them stays with the next, and the file's end with the last."""
     waiting: tuple[int, Tree] | None = None
-    between = io.StringIO()
+    between: list[str] = []
     for record, reader in records:
-        between.write(record.before)
+        if record.before:
+            between.append(record.before)
         for tree in _trees_of(record, reader, source) if record.text else ():
-            if tree.markup and not tree.words:
-                between.write(f"{tree.markup.text}\n")
+            if not tree.words and tree.markup:
+                between.append(f"{tree.markup.text}\n")
                 continue
             if waiting:
                 yield waiting
-            if between.tell():
-                if tree.markup:
-                    tree = tree.with_markup(tree.markup._replace(before=between.getvalue()))
-                between = io.StringIO()
+            if between:
+                tree = tree.with_markup(
+                    tree.markup and tree.markup._replace(before="".join(between))
+                )
+                between = []
             waiting = record.line, tree
     if waiting:
         line, tree = waiting
-        yield line, tree.with_markup(tree.markup and tree.markup._replace(after=between.getvalue()))
+        yield line, tree.with_markup(tree.markup and tree.markup._replace(after="".join(between)))
 
 
 def _trees_of(record: Record, reader: BracketReader | None, source: str) -> list[Tree]:
     if reader is None:
         return [Tree(())]
     style, trees = reader.style, reader.read(record)
-    texts = tree_texts(record, len(trees), style.notation.brackets)
     try:
-        return [
-            project(written, style, Markup(style, written, text, "\n" in text))
-            for written, text in zip(trees, texts, strict=True)
-        ]
+        if len(trees) == 1:
+            return [_tree(trees[0], style, record.source)]
+        texts = tree_texts(record, len(trees), style.notation.brackets)
+        return [_tree(written, style, text) for written, text in zip(trees, texts, strict=True)]
     except FewparseError as error:
         raise InputError(source, record.line, str(error)) from None
+
+
+def _tree(written: Written, style: Style, text: str) -> Tree:
+    return project(written, style, Markup(style, written, text, "\n" in text))

@@ -48,8 +48,11 @@ class Analyser:
         self._is_penn = self._tagged and self._notation.brackets == ROUND
         self._leaves = Memo(self._leaf, _CACHE_SIZE)
         self.piece = Memo(self._analyse, _CACHE_SIZE).__getitem__
-        self.wordless_labels: set[str] = set()
-        """The labels so far below which there may be no words."""
+        self._wordless_labels: set[str] = set()
+
+    def may_hide_words(self, text: str) -> bool:
+        """Whether analysed text may have a phrase, such as `CODE`, whose leaves are no words."""
+        return any(map(text.__contains__, self._wordless_labels))
 
     def _analyse(self, piece: str) -> Piece:
         if self._is_penn and (usual := _USUAL_LEAF.fullmatch(piece)):
@@ -81,7 +84,7 @@ class Analyser:
             return label, self._leaves[label, " ".join(items)], len(after) - 1, ()
         self._refuse_bare([items, *bare])
         if not self._as_evalb and (is_note or label in (EMPTY_ELEMENT, *self._dialect.headers)):
-            self.wordless_labels.add(label)
+            self._wordless_labels.add(label)
         return label, None, 0, (None,) * len(after)
 
     def _label_and_items(self, inside: str) -> tuple[str, list[str]]:

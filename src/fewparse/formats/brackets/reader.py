@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from operator import itemgetter
 from typing import Any, cast
 
 from fewparse._support.errors import InputError
@@ -19,7 +18,6 @@ from fewparse.trees.dialects.dialect import Leaf
 from fewparse.trees.markup import Style, Written
 from fewparse.trees.skeleton import in_context
 
-_LABEL = itemgetter(2)
 _WRAPPER_AT_LINE_START = re.compile(r"^[(\[](?: ?[(\[]|(?:TOP|ROOT)\b)", re.MULTILINE)
 
 
@@ -106,9 +104,8 @@ class BracketReader:
             raise InputError(self._source, line, problem) from None
         if trees is None:
             raise InputError(self._source, record.line, missing_bracket(self._notation.brackets))
-        is_untagged, wordless = self._notation.first == "label", self._analyser.wordless_labels
-        for leaves, spans in trees if is_untagged or wordless else ():
-            if is_untagged or not wordless.isdisjoint(map(_LABEL, spans)):
+        if self._notation.first == "label" or self._analyser.may_hide_words(text):
+            for leaves, spans in trees:
                 in_context(cast(list[Leaf], leaves), spans, self._dialect)
         return trees
 

@@ -69,8 +69,11 @@ def split_records(
     given: list[str] = []
     between: list[str] = []
     cut: dict[int, str] = {}
-    block_end = None
+    block_end, is_round = None, False
     for number, written in enumerate(lines, 1):
+        if not (depth or between) and is_round and _is_plain_tree(written):
+            yield Record(number, written, written)
+            continue
         line = written if written.isascii() else _MARKS_AT_BRACKETS.sub("", written)
         if depth == 0:
             if block_end is None:
@@ -82,6 +85,7 @@ def split_records(
                     continue
             first_line = number
             brackets = brackets or (SQUARE if line[0] == "[" else ROUND)
+            is_round = brackets == ROUND and not backslash_escapes
             if line[0] not in brackets:
                 raise InputError(source, number, _outside_tree(line, brackets))
         if backslash_escapes and "\\" in line:
@@ -114,6 +118,18 @@ def split_records(
         yield Record(first_line, "", "", "".join(between))
 
 
+def _is_plain_tree(line: str) -> bool:
+    """A short cut for the lines that are whole trees and need no care."""
+    return (
+        line[:1] == "("
+        and line[-1] == ")"
+        and len(line) < MOST_DEPTH
+        and line.isascii()
+        and not ("#" in line or ";" in line or "%" in line or "/" in line)
+        and line.count("(") == line.count(")")
+    )
+
+
 def _with_inner_comments(record: Record, lines: list[str], cut: dict[int, str]) -> Record:
     are_words = _PENN_WRAPPER.match(record.text) and not any(
         map(_SURE_COMMENT.search, cut.values())
@@ -126,8 +142,6 @@ def _with_inner_comments(record: Record, lines: list[str], cut: dict[int, str]) 
 
 def tree_texts(record: Record, count: int, brackets: str) -> list[str]:
     """The source of a record, cut after each of its `count` trees but the last."""
-    if count == 1:
-        return [record.source]
     ends, depth = [0], 0
     for mark in re.finditer(f"[{re.escape(brackets)}]", record.source):
         depth += 1 if mark[0] == brackets[0] else -1
