@@ -63,8 +63,10 @@ class Distilled(Recipe[StudentSettings]):
         encoder = StudentEncoder.taught_by(
             vectors, teacher.subwords, data.text, settings.dropout, **sizes
         )
+        inventory = self._config.inventory
         config = replace(
             self._config,
+            inventory=inventory and replace(inventory, scarcity=0),
             loss="crf",
             cost=1,
             calibration=_CALIBRATION,

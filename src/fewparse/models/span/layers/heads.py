@@ -32,7 +32,8 @@ from fewparse.trees.empties import links_of
 from fewparse.trees.layers import layers_of, style_of
 from fewparse.trees.tree import Tree
 
-_EAGERNESS = 1.5
+# Added to the log-odds of predicting something, with a few trees.
+_EAGERNESS, _EAGERNESS_TO_LINK = 1.5, 2.0
 
 
 def _function_parts(tags: Functions) -> tuple[list[str], list[str]]:
@@ -57,14 +58,15 @@ class LayerHeads(nn.Module):
         super().__init__()
         self.inventory, dialect = inventory, dialects.from_json(inventory.dialect)
         self.viewer = viewer = Viewer(tag_parts, labels, inventory.function_tags, widths)
+        eagerness = _EAGERNESS * inventory.scarcity
         self.functions = self.empties = self.linker = None
         if inventory.functions:
             self.functions = Chooser(
-                inventory.functions, _function_parts, viewer.phrase_sizes, _EAGERNESS
+                inventory.functions, _function_parts, viewer.phrase_sizes, eagerness
             )
         if inventory.fillings:
             parts = partial(_filling_parts, dialect)
-            self.empties = Chooser(inventory.fillings, parts, viewer.gap_sizes, _EAGERNESS)
+            self.empties = Chooser(inventory.fillings, parts, viewer.gap_sizes, eagerness)
         if inventory.linked:
             self.linker = Linker(inventory.linked)
 
@@ -127,7 +129,11 @@ class LayerHeads(nn.Module):
             for dresser in dressers
             for question in linker.questions(dresser.tree, dresser.layers, dresser.dialect)
         ]
-        best = linker([question for _, question in asked]).argmax(1).tolist() if asked else []
+        if not asked:
+            return
+        logits = linker([question for _, question in asked])
+        logits[:, 0] -= _EAGERNESS_TO_LINK * self.inventory.scarcity
+        best = logits.argmax(1).tolist()
         links = defaultdict(list)
         for (dresser, (insert, leaf, candidates, _)), number in zip(asked, best, strict=True):
             if filler := candidates[number]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,7 +22,7 @@ Template = tuple[tuple[tuple[str, str], ...], tuple[Bracket, ...]]
 Filling = tuple[Template, ...]
 """The empty subtrees that stand together in one gap between a phrase's children."""
 
-_NEARLY_ALWAYS = 0.75
+_NEARLY_ALWAYS, _FEW_WORDS = 0.75, 1_500
 _Option = TypeVar("_Option")
 
 
@@ -37,6 +38,8 @@ class Inventory:
     """The kinds of empty element that have antecedents, and whether their index is on their text."""
     traces_of: Mapping[str, Sequence[Template]] = field(default_factory=dict)
     """The categories that nearly always have a trace, such as `WHNP`, and what it can be."""
+    scarcity: float = 1.0
+    """1 for a few trees, and towards 0 for many. The fewer, the more the heads must dare."""
 
     @property
     def function_tags(self) -> list[str]:
@@ -78,6 +81,7 @@ class Inventory:
             _listed(fillings),
             {kind: on_text[kind][True] >= on_text[kind][False] for kind in sorted(on_text)},
             _listed(_traces_of(complete)),
+            min(1.0, math.sqrt(_FEW_WORDS / sum(map(len, trees)))),
         )
 
     def extending(self, earlier: Inventory | None) -> Self:
