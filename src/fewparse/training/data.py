@@ -19,7 +19,7 @@ from fewparse.text.sentences import MOST_TOKENS, TextSource, Words
 from fewparse.text.tagged_text import Scheme
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer, TokenStyle
 from fewparse.training.seeds import seeded
-from fewparse.trees.layers import layered, style_of, written_of
+from fewparse.trees.layers import dressed, layered, layers_of, style_of, written_of
 from fewparse.trees.tree import Tree
 
 # Enough for any recipe, and few enough to hold in memory.
@@ -83,7 +83,11 @@ def digest(lines: Iterable[str]) -> str:
 
 def _layers(tree: Tree) -> str:
     """All nodes, without the layout of their file."""
-    return whole(written_of(tree), style_of(tree).notation) if tree.markup else ""
+    if tree.markup is None:
+        return ""
+    layers = layers_of(tree)
+    wrapped = dressed(tree, layers._replace(wrappers=layers.wrappers or ("TOP",)), tree.markup)
+    return whole(written_of(wrapped), style_of(tree).notation)
 
 
 def digest_trees(trees: Iterable[Tree]) -> str:
