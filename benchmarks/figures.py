@@ -137,6 +137,21 @@ def accuracy_table():
     return Table([*header, "Minutes", "GB"], lines, text_columns=2)
 
 
+def layers_table():
+    keys = ("unlabeled", "labeled", "labeled_given_tags", "functions", "empties", "antecedents")
+    lines = [
+        [
+            CORPORA[row["corpus"]],
+            (row["options"] or "none") + (", no text" if row["no_text"] else ""),
+            f"{row['trees']:,}",
+            *(f"{row[key]:.1f}" if key in row else "" for key in keys),
+        ]
+        for row in sorted(measured("layers"), key=lambda row: (row["corpus"], row["trees"]))
+    ]
+    scores = ["Unlabeled", "Labelled", "Given tags", "Functions", "Empties", "Antecedents"]
+    return Table(["Corpus", "Options", "Trees", *scores], lines, text_columns=2)
+
+
 def unpretrained_table():
     lines = [
         [options, f"{trees:,}", spread(rows, "unlabeled"), minutes(rows, 1)]
@@ -339,6 +354,7 @@ TABLES = {
     "vocabulary": lambda: learned_table("masc-vocabulary"),
     "keyaki": lambda: learned_table("keyaki"),
     "accuracy": accuracy_table,
+    "layers": layers_table,
     "unpretrained": unpretrained_table,
     "ablation": ablation_table,
     "estimates": estimates_table,
