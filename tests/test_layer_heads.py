@@ -178,9 +178,11 @@ def test_partial_trees_alone_teach_function_tags_and_no_empty_elements(train, wr
     assert (functions[0, 2, "NP"], functions[3, 5, "NP"], parsed.empties) == (("SBJ",), (), [])
 
 
-def test_whole_trees_can_be_turned_off(train, files):
-    parser = train(files / "few.psd", {"whole_trees": False})
-    assert format_tree(tree := parser.parse("the gull left .")) == str(tree)
+def test_whole_trees_can_be_turned_off(train, folder, files):
+    settings = {"whole_trees": False, "steps": 2}
+    student = fewparse.distill(folder, text=files / "text.txt", settings=settings, device="cpu")
+    for parser in (train(files / "few.psd", settings), student):
+        assert format_tree(tree := parser.parse("the gull left .")) == str(tree)
 
 
 def test_a_resumed_run_has_the_same_layers(train, files, tmp_path):

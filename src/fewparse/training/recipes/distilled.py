@@ -28,6 +28,7 @@ _CALIBRATION = (0.37, -0.6)
 
 
 class StudentSettings(OptimizerSettings):
+    whole_trees: bool = True
     width: _Even = 320
     vector_width: PositiveInt = 256
     layers: PositiveInt = 2
@@ -63,10 +64,11 @@ class Distilled(Recipe[StudentSettings]):
         encoder = StudentEncoder.taught_by(
             vectors, teacher.subwords, data.text, settings.dropout, **sizes
         )
-        inventory = self._config.inventory
+        inventory = self._config.inventory if settings.whole_trees else None
         config = replace(
             self._config,
             inventory=inventory and replace(inventory, scarcity=0),
+            uses_symbols=self._config.uses_symbols and settings.whole_trees,
             loss="crf",
             cost=1,
             calibration=_CALIBRATION,
