@@ -3,6 +3,7 @@
     python benchmarks/accuracy.py FOLDER [--trees 55] [--split dev] [-- OPTIONS OF fewparse train]
 
 FOLDER holds train.trees, dev.trees and test.trees. Choose settings with `--split dev` only.
+`--model en` scores a model as it is. A start must not have been trained on FOLDER's trees.
 """
 
 import argparse
@@ -45,8 +46,27 @@ def measure(model, gold):
         "labeled": score.labeled.f1 if score.has_labels else None,
         "calibration_error": calibration_error(outcomes) if outcomes else None,
         **{name: layer.f1 for name, layer in score.layers.items() if layer.predicted},
+        "sentence_f1": fewparse.score(gold, predicted, convention="kim").unlabeled.f1,
         "labeled_given_tags": tagged.labeled.f1 if tagged.has_labels else None,
     }
+
+
+def train(given, directory, model):
+    """Gives the costs. They are kept beside the model, so that another split needs no training."""
+    few, text, costs = directory / "few.trees", directory / "text.txt", Path(model, "costs.json")
+    if costs.exists():
+        return json.loads(costs.read_text())
+    trees = fewparse.read_trees(given.folder / "train.trees")
+    first, last = given.draw * given.trees, (given.draw + 1) * given.trees
+    fewparse.write_trees(trees[first:last], few, to="unlabeled" if given.brackets_only else "whole")
+    fewparse.write_trees(trees[:first] + trees[last:], text, to="text")
+    command = [few] * bool(given.trees) + ["--notation", "unlabeled"] * given.brackets_only
+    command += ["--text", text] * (not given.no_text) + ["--tokenized", "--seed", given.seed]
+    training = run_process(*FEWPARSE, "train", *command, "-o", model, *given.train_options)
+    threads = int(os.environ.get("OMP_NUM_THREADS", os.cpu_count()))
+    found = {"threads": threads, "seconds": training.seconds, "peak_mb": training.peak_mb}
+    costs.write_text(json.dumps(found))
+    return found
 
 
 def main():
@@ -61,28 +81,24 @@ def main():
     options.add_argument("--no-text", action="store_true")
     options.add_argument("--split", choices=["dev", "test"], default="test")
     options.add_argument("--first", type=int, help="score only this many trees")
-    options.add_argument("--keep", type=Path, help="where to keep the model")
+    options.add_argument("--keep", type=Path, help="where to keep the model, or find it again")
+    options.add_argument("--model", help="score this model, and train none")
     options.add_argument("--record", type=Path, help="a JSON Lines file to add the result to")
     options.add_argument("train_options", nargs="*")
     given = options.parse_intermixed_args()
 
     with tempfile.TemporaryDirectory() as directory:
-        few, text = Path(directory, "few.trees"), Path(directory, "text.txt")
-        model = given.keep or Path(directory, "model")
-        trees = fewparse.read_trees(given.folder / "train.trees")
-        first, last = given.draw * given.trees, (given.draw + 1) * given.trees
-        fewparse.write_trees(
-            trees[first:last], few, to="unlabeled" if given.brackets_only else "whole"
-        )
-        fewparse.write_trees(trees[:first] + trees[last:], text, to="text")
-        command = [few] * bool(given.trees) + ["--notation", "unlabeled"] * given.brackets_only
-        command += ["--text", text] * (not given.no_text) + ["--tokenized", "--seed", given.seed]
-        training = run_process(*FEWPARSE, "train", *command, "-o", model, *given.train_options)
+        model = given.model or given.keep or Path(directory, "model")
+        costs = {} if given.model else train(given, Path(directory), model)
+        card = fewparse.info(model)
+        if given.folder.name in card["treebanks"] and not given.model:
+            raise SystemExit("the start has seen this treebank: pass --from none, or another start")
         gold = fewparse.read_trees(given.folder / f"{given.split}.trees")[: given.first]
-        result = {"corpus": given.folder.name, "options": " ".join(given.train_options)}
-        result |= {key: getattr(given, key) for key in _RECORDED} | measure(model, gold)
-    threads = int(os.environ.get("OMP_NUM_THREADS", os.cpu_count()))
-    result |= {"threads": threads, "seconds": training.seconds, "peak_mb": training.peak_mb}
+        options = " ".join(Path(part).name for part in given.train_options)
+        result = {"corpus": given.folder.name, "options": options}
+        result |= {key: getattr(given, key) for key in _RECORDED} | measure(model, gold) | costs
+        result |= {"treebanks": list(card["treebanks"])}
+        result |= {"model": Path(model).name, "trees": 0} if given.model else {}
     print(json.dumps(result))
     record(given.record, result)
 

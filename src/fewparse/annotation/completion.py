@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby, zip_longest
@@ -12,7 +13,8 @@ from fewparse._support.files import PathLike
 from fewparse.annotation.drafts import TAGGED, Decided, Draft, Phrase, Sheet
 from fewparse.annotation.editing import with_tag
 from fewparse.trees.dialects.dialect import Label
-from fewparse.trees.tree import Tree
+from fewparse.trees.transforms import chains
+from fewparse.trees.tree import Span, Tree
 
 if TYPE_CHECKING:
     from fewparse.models.span.model import SpanModel
@@ -23,8 +25,11 @@ _REMEMBERED_SENTENCES = 16
 class Completer:
     """Parses around decisions. Edits reuse the network's scores, unless they change words or tags."""
 
-    def __init__(self, model: SpanModel | None = None) -> None:
-        self.model = model
+    def __init__(
+        self, model: SpanModel | None = None, labels: Collection[str] | None = None
+    ) -> None:
+        """With `labels`, the scheme is the user's, and the model's other names are left out."""
+        self.model, self._labels = model, labels
         self.sample: Tree | None = None
         """A parse, which shows how the parser spells its trees."""
         if model is not None:
@@ -45,17 +50,32 @@ class Completer:
         import torch
 
         with torch.no_grad():
-            return model.decode(self._score(decisions.words, decisions.tags), [decisions])[0]
+            [parse] = model.decode(self._score(decisions.words, decisions.tags), [decisions])
+        if self._labels is None:
+            return parse
+        own = {*self._labels, *(span.label for span in decisions.spans)}
+        return _only_named(parse, own)
 
 
-def load_completer(model: PathLike, device: str = "cpu") -> Completer:
+def _only_named(parse: Tree, labels: Collection[str]) -> Tree:
+    """The skeleton with these labels alone. A chain that has none is one bracket, to be labelled."""
+    spans = tuple(
+        Span(*extent, label)
+        for extent, chain in chains(parse).items()
+        for label in [name for name in chain if name in labels] or [""]
+    )
+    chances = dict(zip((span[:2] for span in parse.spans), parse.probabilities or (), strict=True))
+    return Tree(parse.words, spans, parse.tags, tuple(chances[span[:2]] for span in spans))
+
+
+def load_completer(model: PathLike, labels: Collection[str] | None = None) -> Completer:
     from fewparse.models.span.model import SpanModel
     from fewparse.parser.parser import load
 
-    parser = load(model, device=device)
+    parser = load(model, device="cpu")
     if not isinstance(parser.model, SpanModel):
         raise FewparseError(f"{model} is not a span parser, so it cannot follow corrections")
-    return Completer(parser.model)
+    return Completer(parser.model, labels)
 
 
 def _merged(draft: Draft, parse: Tree) -> Draft:

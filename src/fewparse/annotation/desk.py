@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import threading
 import zlib
-from pathlib import Path
 
 from fewparse._support.errors import FewparseError
 from fewparse.annotation import labels, verdicts
 from fewparse.annotation.completion import Completer, load_completer
 from fewparse.annotation.drafts import Draft
 from fewparse.annotation.edits import Edit, changed
+from fewparse.annotation.first_parser import first_parser, is_gone, moved_start
 from fewparse.annotation.layout import has_same_nodes
 from fewparse.annotation.project import Project
-from fewparse.annotation.retraining import FIRST_TRAINING, Trainer, moved_start
+from fewparse.annotation.retraining import FIRST_TRAINING, Trainer
 from fewparse.annotation.rows import pack_draft
 from fewparse.annotation.store import Entry, Store
 from fewparse.annotation.views import View, view_of
+from fewparse.parser.folder import BUILT_IN, is_ready
 
 _MOST_CHOICES = 300
 
@@ -41,14 +42,16 @@ class Desk:
     def load_model(self) -> None:
         """A project opens without its parser if that cannot be loaded."""
         with self.project.transaction() as store:
-            start = store.setting("training", {}).get("start_from")
+            start, given = first_parser(store), store.setting("given_labels")
         try:
             if self.project.model.exists():
                 self.completer = load_completer(self.project.model)
+            elif start and is_gone(start):
+                raise moved_start(start)
+            elif start and is_ready(start):
+                self.completer = load_completer(start, given if start in BUILT_IN else None)
             elif start:
-                if not Path(start).exists():
-                    raise moved_start(start)
-                self.completer = load_completer(start)
+                self.trainer.download(start)
             self.problem = None
         except FewparseError as error:
             self.problem = f"The parser cannot be loaded: {error}."
@@ -70,6 +73,7 @@ class Desk:
                 "empties": labels.empties_used(usage)[:_MOST_CHOICES],
                 "scores": store.first_scores(),
                 "has_model": self.completer.model is not None,
+                "is_built_in": first_parser(store) in BUILT_IN,
                 "trained_on": store.setting("trained_on"),
                 "first_training": FIRST_TRAINING,
                 "training": self.trainer.stage,

@@ -62,6 +62,8 @@ class Estimate:
     slips: list[Slip]
     layers: dict[str, float]
     """The F1 of `functions`, `empties` and `antecedents` in the folds, if the trees have them."""
+    treebanks: dict[str, int]
+    """The outside treebanks of the model that training starts from, with their numbers of trees."""
 
 
 def estimate(
@@ -105,6 +107,8 @@ def estimate(
     progress = progress or Progress()
     progress.start("Training on parts of the trees", folds + _SMALL_PARTS)
 
+    treebanks: dict[str, int] = {}
+
     def held_out(parts: int, trains_on: Callable[[bool], bool]) -> list[tuple[Located, Tree]]:
         pairs: list[tuple[Located, Tree]] = []
         for part in range(parts):
@@ -112,6 +116,7 @@ def estimate(
             training = [item for item, used in zip(located, is_used, strict=True) if used]
             rest = [item for item, used in zip(located, is_used, strict=True) if not used]
             parser = train(training, text=lines, effort=effort, seed=seed + part, **options)
+            treebanks.update(parser.card["treebanks"])
             pairs += zip(rest, parser.pipe(rest), strict=True)
             progress.advance()
         return pairs
@@ -142,7 +147,8 @@ def estimate(
     recipe = _command(effort, text is not None, options)
     layers = {name: measure.f1 for name, measure in large.layers.items()}
     expected = curve[2].unlabeled, curve[2].labeled, (low, high)
-    return Estimate(recipe, count, *expected, curve, _slips(crossed, large.convention), layers)
+    slips = _slips(crossed, large.convention)
+    return Estimate(recipe, count, *expected, curve, slips, layers, treebanks)
 
 
 def _command(effort: str, has_text: bool, options: dict[str, Any]) -> str:

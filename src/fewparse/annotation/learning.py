@@ -1,4 +1,4 @@
-"""The retraining process. It reports to the server in lines of JSON."""
+"""The process that retrains, or downloads a built-in model's encoder. It reports to the server in lines of JSON."""
 
 from __future__ import annotations
 
@@ -8,17 +8,18 @@ import random
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fewparse._support.processes import listen_to_parent
 from fewparse._support.progress import Progress
 from fewparse.annotation.exporting import project_trees
+from fewparse.annotation.first_parser import is_gone, moved_start
 from fewparse.annotation.importing import POOL_SAMPLE, SUGGESTED
 from fewparse.annotation.objections import strongest_objection
 from fewparse.annotation.project import Project
-from fewparse.annotation.retraining import explain, moved_start
+from fewparse.annotation.retraining import explain
 from fewparse.annotation.suggestion import rank
+from fewparse.parser.folder import make_ready
 from fewparse.scoring.conventions import find_convention, fitted
 from fewparse.text.tokenizer import Tokenizer
 from fewparse.trees.tree import Tree
@@ -41,7 +42,7 @@ def retrain(project: Project, progress: Progress, saved: Callable[[], None]) -> 
         revisions = dict(
             store.all("SELECT id, revision FROM sentences JOIN trees ON sentence = id")
         )
-    if (start := options.get("start_from")) and not Path(start).exists():
+    if (start := options.get("start_from")) and is_gone(start):
         if not project.model.exists():
             raise moved_start(start)
         options["start_from"] = project.model
@@ -115,7 +116,12 @@ def _main() -> None:
     if hasattr(os, "nice"):
         os.nice(_LOW_PRIORITY)
     try:
-        retrain(Project(sys.argv[1]), _Reports(), lambda: _report(saved=True))
+        match sys.argv[1:]:
+            case [_, model]:
+                make_ready(model, _Reports())
+                _report(saved=True)
+            case [project]:
+                retrain(Project(project), _Reports(), lambda: _report(saved=True))
     except Exception as error:
         _report(error=explain(error))
         sys.exit(1)

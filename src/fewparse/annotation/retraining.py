@@ -18,7 +18,7 @@ from fewparse.annotation.store import Store
 
 FIRST_TRAINING = 5
 _GROWTH = 0.15
-_CANCELLED = "Training was cancelled."
+_TRAINING, _DOWNLOAD = "Training", "The download"
 
 
 def is_due(store: Store) -> bool:
@@ -26,10 +26,6 @@ def is_due(store: Store) -> bool:
     tried, counts = store.setting("tried_at", 0), store.counts()
     has_trees = counts["accepted"] + counts["correcting"] >= FIRST_TRAINING
     return has_trees and store.setting("changes", 0) - tried >= max(FIRST_TRAINING, _GROWTH * tried)
-
-
-def moved_start(folder: str) -> FewparseError:
-    return FewparseError(f"{folder} is gone; give its new place with --model, or an --encoder")
 
 
 def explain(error: Exception) -> str:
@@ -43,24 +39,32 @@ class Trainer:
         self._project, self._saved = project, saved
         self._process: subprocess.Popen[bytes] | None = None
         self._watcher: threading.Thread | None = None
-        self._lock = threading.Lock()
+        self._lock, self._job, self._has_failed = threading.Lock(), "", False
         self.stage: dict[str, Any] | None = None
-        """While it runs: the `stage`, and how many of its `total` steps are `done`."""
+        """While it runs: the `job`, its `stage`, and how many of its `total` steps are `done`."""
         self.problem: str | None = None
 
     def start(self, *, only_if_due: bool) -> None:
         """After a failure, only the user starts it again."""
         with self._lock, self._project.transaction() as store:
-            has_failed = self.problem not in (None, _CANCELLED)
-            if self._process or (only_if_due and (has_failed or not is_due(store))):
+            if self._process or (only_if_due and (self._has_failed or not is_due(store))):
                 return
-            threads = max(1, (os.cpu_count() or 1) // 2)
-            self._process = start_child(
-                "fewparse.annotation.learning", threads, self._project.folder
-            )
-            self.problem, self.stage = None, {"stage": "Starting"}
-            self._watcher = threading.Thread(target=self._watch, args=[self._process], daemon=True)
-            self._watcher.start()
+            self._launch(_TRAINING)
+
+    def download(self, model: str) -> None:
+        """Fetch a built-in model's encoder, as a job that the page shows and can cancel."""
+        with self._lock:
+            if not self._process:
+                self._launch(_DOWNLOAD, model)
+
+    def _launch(self, job: str, *arguments: str) -> None:
+        threads = max(1, (os.cpu_count() or 1) // 2)
+        module = "fewparse.annotation.learning"
+        self._process = start_child(module, threads, self._project.folder, *arguments)
+        self._job, self._has_failed, self.problem = job, False, None
+        self.stage = {"stage": "Starting", "job": job}
+        self._watcher = threading.Thread(target=self._watch, args=[self._process], daemon=True)
+        self._watcher.start()
 
     def _watch(self, process: subprocess.Popen[bytes]) -> None:
         cause = "the process was stopped, perhaps for lack of memory"
@@ -68,14 +72,15 @@ class Trainer:
             with process:
                 for report in _reports(process):
                     cause = report.get("error", cause)
-                    self.stage = report if "stage" in report else self.stage
+                    self.stage = report | {"job": self._job} if "stage" in report else self.stage
                     if report.get("saved"):
                         self._saved()
             self.tidy()
             if process.returncode:
                 raise FewparseError(cause)
         except Exception as error:
-            self.problem = self.problem or f"Training failed: {explain(error)}"
+            self._has_failed = self.problem is None and self._job == _TRAINING
+            self.problem = self.problem or f"{self._job} failed: {explain(error)}"
         self._process = self.stage = None
 
     def cancel(self) -> None:
@@ -84,7 +89,7 @@ class Trainer:
             if self._process:
                 with self._project.transaction(write=True) as store:
                     store.set("tried_at", store.setting("changes", 0))
-                self.stop(_CANCELLED)
+                self.stop(f"{self._job} was cancelled.")
 
     def stop(self, reason: str = "The server is stopping.") -> None:
         self.problem = reason

@@ -15,11 +15,13 @@ from fewparse._support.errors import FewparseError, MissingExtraError
 from fewparse._support.files import PathLike
 from fewparse._support.progress import Progress
 from fewparse.annotation import exporting
+from fewparse.annotation.first_parser import choose_first_parser
 from fewparse.annotation.importing import Sources, open_project
 from fewparse.annotation.labels import DEFAULT_LABELS, check_label, settle
 from fewparse.annotation.project import DATABASE, Project
 from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.formats.writing import WHOLE, formatter
+from fewparse.parser.folder import BUILT_IN, NO_START, locate, read_model
 from fewparse.text.reading import TextReader
 from fewparse.text.sentences import TextSource
 from fewparse.text.tokenizer import TokenStyle
@@ -61,20 +63,22 @@ def annotate(
         raise MissingExtraError("annotate", "annotate")
     if export is None and (unfinished or to != WHOLE):
         raise FewparseError("--to and --unfinished go with --export")
-    if model and encoder:
+    if model and model != NO_START and encoder:
         raise FewparseError("give either a model or an encoder")
     formatter(to)
     progress = progress or Progress()
     chosen_labels = None if labels is None else list(dict.fromkeys(map(check_label, labels)))
     start = _locate_start(project, model) if model else None
-    style, model_labels = _conventions(start) if start else (None, [])
+    style, model_labels = _conventions(start) if start and start != NO_START else (None, [])
     text_reader = TextReader(format, encoding, field, notation=notation, dialect=dialect)
     tree_reader = TreeReader(notation, encoding, dialect, allow_partial=True, uses_skeleton=False)
     sources = Sources(text, trees, text_reader, tree_reader, tokenized)
     opened = open_project(project, sources, style, progress)
-    with opened.transaction(write=True) as store:
-        settle(store, chosen_labels, model_labels)
     _remember(opened, start, encoder, settings)
+    with opened.transaction(write=True) as store:
+        if first := choose_first_parser(store, has_imported_trees=trees is not None):
+            model_labels = _conventions(first)[1]
+        settle(store, chosen_labels, model_labels)
     if export is not None:
         count = exporting.export(opened, export, to=to, unfinished=unfinished)
         progress.note(f"Wrote {count:,} trees" if count > 1 else "Wrote one tree")
@@ -84,15 +88,16 @@ def annotate(
     _serve(opened, port, browser, progress)
 
 
-def _locate_start(project: PathLike, model: PathLike) -> Path | None:
+def _locate_start(project: PathLike, model: PathLike) -> str | None:
     """The usual start command must still open its project after the model has been moved."""
-    from fewparse.parser.folder import locate
-
+    # The place of a built-in model changes with the installation, so its name is what is kept.
+    if model == NO_START or (model in BUILT_IN and locate(model) != Path(model)):
+        return str(model)
     if not Path(model).exists() and Path(project, DATABASE).exists():
         with Project(project).transaction() as store:
             if store.setting("training", {}).get("start_from") == str(Path(model).resolve()):
                 return None
-    return locate(model).resolve()
+    return str(locate(model).resolve())
 
 
 def _serve(project: Project, port: int | None, browser: bool, progress: Progress) -> None:
@@ -136,9 +141,7 @@ def annotated_trees(project: PathLike, *, unfinished: bool = False) -> list[Tree
     return list(exporting.project_trees(Project(project), unfinished=unfinished).values())
 
 
-def _conventions(model: Path) -> tuple[TokenStyle, list[str]]:
-    from fewparse.parser.folder import read_model
-
+def _conventions(model: str) -> tuple[TokenStyle, list[str]]:
     card, description, _ = read_model(model)
     if card["model"] != "span" or card["recipe"] in ("paper", "distilled"):
         raise FewparseError(
@@ -150,10 +153,10 @@ def _conventions(model: Path) -> tuple[TokenStyle, list[str]]:
 
 
 def _check_training(options: dict[str, Any]) -> None:
-    from fewparse.training.recipe import Options
+    from fewparse.training.api import options_for
     from fewparse.training.recipes import choose_recipe
 
-    if choose_recipe(Options(effort="quick", **options)).card_settings()["loss"] != "crf":
+    if choose_recipe(options_for(**options)).card_settings()["loss"] != "crf":
         raise FewparseError("annotation needs the crf loss, which gives probabilities")
 
 
@@ -169,7 +172,7 @@ def _listen(port: int | None) -> socket.socket:
 
 def _remember(
     project: Project,
-    start: Path | None,
+    start: str | None,
     encoder: PathLike | None,
     settings: Mapping[str, Any] | None,
 ) -> None:
@@ -178,7 +181,7 @@ def _remember(
         if start or encoder:
             is_local = encoder and encoder != "scratch" and Path(encoder).exists()
             name = encoder and str(Path(encoder).resolve() if is_local else encoder)
-            origin = {"start_from": start and str(start), "encoder": name}
+            origin = {"start_from": start, "encoder": name}
             # Settings that were meant for another encoder may not fit this one.
             options = options if origin.items() <= options.items() else origin
         if settings:

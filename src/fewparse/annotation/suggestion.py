@@ -19,6 +19,7 @@ from fewparse._support.errors import FewparseError
 from fewparse._support.files import PathLike
 from fewparse._support.progress import Progress
 from fewparse.formats.reading import TreeReader, TreeSource
+from fewparse.parser.folder import NO_START, fitting_model, locate, make_ready
 from fewparse.text.reading import TextReader
 from fewparse.text.sentences import Sentence, TextSource, Words
 from fewparse.text.tagged_text import Scheme
@@ -49,6 +50,7 @@ def suggest(
     n: int = 20,
     *,
     exclude: TreeSource | None = None,
+    start_from: PathLike | None = None,
     format: str | None = None,
     field: str = "text",
     tokenized: bool = False,
@@ -61,14 +63,17 @@ def suggest(
 ) -> list[Sentence]:
     """The `n` lines of `text` whose trees would teach the most for each word, best first.
 
-    Without a `model`, they are a varied first batch. Sentences that have trees in `exclude` are
-    left out, as are duplicates and junk, so there may be fewer than `n`. Each is as it was given:
-    a line, the lines of a CoNLL-U sentence, or a tree.
+    Without a `model`, the doubts are those of the model that `train` would `start_from`. If that is
+    "none", the lines are only varied. Sentences that have trees in `exclude` are left out, as are
+    duplicates and junk, so there may be fewer than `n`. Each is as it was given: a line, the lines
+    of a CoNLL-U sentence, or a tree.
     """
+    progress = progress or Progress()
+    if model is not None and start_from is not None:
+        raise FewparseError("give either a model or --from")
+    model = model or (None if start_from == NO_START else start_from)
     if isinstance(model, str | os.PathLike):
-        from fewparse.parser.parser import load
-
-        model = load(model, device=device)
+        model = _load(model, device, progress)
     reader = TreeReader(notation, encoding, dialect, allow_partial=True)
     excluded = [] if exclude is None else list(reader.stream(exclude))
     known, scheme = (
@@ -78,13 +83,25 @@ def suggest(
     tokenizer = model.tokenizer if model else Tokenizer(DEFAULT_STYLE)
     lines: dict[Words, Sentence] = {}
     found = TextReader(format, encoding, field, dialect=dialect, scheme=scheme).sentences(
-        text, None if tokenized else tokenizer, progress or Progress()
+        text, None if tokenized else tokenizer, progress
     )
     for passage, sentence in found:
         lines.setdefault(sentence.words, passage.as_given)
     sentences = list(lines)
+    if model is None and start_from is None and sentences:
+        try:
+            model = _load(fitting_model(sentences[:CANDIDATES]), device, progress)
+        except FewparseError as error:
+            progress.note(f"Choosing by variety alone: {error}")
     chosen = rank(sentences, n, model, known, seed=seed, progress=progress)
     return [lines[sentences[index]] for index in chosen]
+
+
+def _load(model: PathLike, device: str, progress: Progress) -> Parser:
+    from fewparse.parser.parser import load
+
+    make_ready(folder := locate(model), progress)
+    return load(folder, device=device)
 
 
 def rank(

@@ -32,6 +32,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         train.train,
         train.self_train,
         train.distill,
+        train.rebuild,
         parse.parse,
         parse.sentences,
         parse.info,

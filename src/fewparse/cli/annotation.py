@@ -28,6 +28,7 @@ def suggest(
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="TREES", help="Trees that you have already.")
     ] = None,
+    start_from: options.StartFrom = None,
     output: options.Output = None,
     format: options.Format = None,
     field: options.Field = "text",
@@ -54,6 +55,7 @@ def suggest(
             file,
             n,
             exclude=exclude or None,
+            start_from=start_from,
             format=format,
             field=field,
             tokenized=tokenized,
@@ -78,7 +80,13 @@ def annotate(
         list[str] | None, typer.Option(metavar="FILES", help="Trees that you have already.")
     ] = None,
     model: Annotated[
-        str | None, typer.Option(metavar="FOLDER", help="A parser to start from.")
+        str | None,
+        typer.Option(
+            "--model",
+            "--from",
+            metavar="MODEL",
+            help="The parser to start from, as for `train --from`.",
+        ),
     ] = None,
     labels: Annotated[
         str | None, typer.Option(metavar="NAMES", help='The phrase labels, such as "S NP VP".')
@@ -139,6 +147,7 @@ def estimate(
     text: options.Text = None,
     folds: Annotated[int, typer.Option(metavar="N", min=2, help="For the cross-validation.")] = 4,
     encoder: options.Encoder = None,
+    start_from: options.StartFrom = None,
     effort: options.Effort = "quick",
     config: options.Config = None,
     assignments: options.Assignments = None,
@@ -155,6 +164,8 @@ def estimate(
 
     Example: fewparse estimate few.trees
     """
+    from fewparse.parser.card import outside_treebanks
+
     arguments: dict[str, Any] = context.params | {"text": options.text_files(text)}
     del arguments["as_json"], arguments["assignments"]
     with reporter(verbose=True) as progress:
@@ -169,7 +180,8 @@ def estimate(
         f"Unlabeled F1 to expect from {found.trees:,} trees: {found.f1:.1f} (95%: {low:.1f} to {high:.1f})"
     )
     print(f"That is for: {found.recipe}")
-    print("" if text else "Self-training on plain text usually adds several points.\n")
+    print(f"Outside treebanks: {outside_treebanks(found.treebanks) or 'none'}")
+    print("" if text else "Self-training on plain text is not counted; add it with --text.\n")
     print_table(
         ["trees", "unlabeled F1", "labeled F1", ""],
         [

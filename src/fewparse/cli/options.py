@@ -22,7 +22,17 @@ TreeFiles = Annotated[
     list[str],
     typer.Argument(metavar="FILES", help="Tree files, folders or globs; - is standard input."),
 ]
-Model = Annotated[str, typer.Argument(metavar="MODEL", help="A folder made by `fewparse train`.")]
+Model = Annotated[
+    str, typer.Argument(metavar="MODEL", help="en, multilingual, or a folder that `train` made.")
+]
+StartFrom = Annotated[
+    str | None,
+    typer.Option(
+        "--from",
+        metavar="MODEL",
+        help="en, multilingual, a model of yours, or none. Default: the fitting built-in one.",
+    ),
+]
 Notation = Annotated[
     str | None,
     typer.Option(
@@ -98,7 +108,7 @@ Encoder = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="A Hugging Face name or folder, or scratch. train defaults to RoBERTa (English) or XLM-R.",
+        help="A Hugging Face name or folder, or scratch, to start from in place of a built-in model.",
     ),
 ]
 Effort = Annotated[

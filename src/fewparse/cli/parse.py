@@ -73,10 +73,10 @@ def parse(
 ) -> None:
     """Write a tree for each sentence, in order, or its phrases. If stopped, the same command resumes.
 
-    Example: echo "The ferry left early." | fewparse parse model
+    Example: echo "The ferry left early." | fewparse parse en
     """
     from fewparse.parser.bulk import can_be_reread, job_key, parse_into
-    from fewparse.parser.folder import FILES
+    from fewparse.parser.folder import FILES, locate, make_ready
     from fewparse.text.reading import TextReader
     from fewparse.text.writing import writer
 
@@ -101,9 +101,12 @@ def parse(
     )
     # This finds a wrong option before the slow import of torch.
     total = reader.count(file, paths) if can_be_reread(paths) else None
+    folder = locate(model)
+    with reporter(verbose=False) as progress:
+        make_ready(folder, progress)
     load = partial(fewparse.load_on_cluster, scheduler) if scheduler else fewparse.load
     parser = load(
-        model, device=device, precision=precision, decoder=decoder, model_class=model_class
+        folder, device=device, precision=precision, decoder=decoder, model_class=model_class
     )
     bars = not is_typed and (output is not None or not sys.stdout.isatty())
     with reporter(verbose=False, bars=bars, is_timed=not is_typed) as progress:

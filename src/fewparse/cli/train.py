@@ -32,10 +32,7 @@ def train(
         ),
     ] = "span",
     encoder: options.Encoder = None,
-    start_from: Annotated[
-        str | None,
-        typer.Option("--from", metavar="MODEL", help="Adapt this model; new labels are added."),
-    ] = None,
+    start_from: options.StartFrom = None,
     effort: options.Effort = "standard",
     recipe: options.Recipe = None,
     config: options.Config = None,
@@ -119,6 +116,48 @@ def distill(
     """
     beside = Path(teacher) if Path(teacher).exists() else Path(teacher).name
     _run(fewparse.distill, context.params | {"output": output or f"{beside}-student"})
+
+
+def rebuild(
+    recipe: Annotated[
+        str, typer.Argument(metavar="RECIPE", help="en, multilingual, or a recipe file of yours.")
+    ],
+    treebanks: Annotated[
+        str, typer.Argument(metavar="TREEBANKS", help="A folder with NAME/train.trees for each.")
+    ],
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="MODEL", help="The folder to write.")
+    ],
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Leave this treebank out. Repeatable.")
+    ] = None,
+    assignments: options.Assignments = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Train a built-in model anew, from your copies of its treebanks.
+
+    Example: fewparse rebuild multilingual treebanks --without keyaki -o no-japanese
+    """
+    from fewparse.parser.card import summary
+    from fewparse.parser.folder import read_card
+
+    with reporter(verbose=True) as progress:
+        fewparse.rebuild(
+            recipe,
+            treebanks,
+            output,
+            without=without or (),
+            settings=options.settings(assignments),
+            seed=seed,
+            device=device,
+            precision=precision,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    print(summary(read_card(Path(output))))
 
 
 def _run(function: Callable[..., fewparse.Parser], given: dict[str, Any]) -> None:

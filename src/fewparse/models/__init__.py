@@ -10,8 +10,11 @@ from fewparse._support.errors import FewparseError, check_choice
 if TYPE_CHECKING:
     from fewparse.models.base import Model
 
+INDUCED = "induced"
+"""A span parser that learns from text alone."""
 _CLASSES = {
     "span": "span.model:SpanModel",
+    INDUCED: "span.model:SpanModel",
     "prpn": "induction.prpn:Prpn",
     "on-lstm": "induction.on_lstm:OnLstm",
     "diora": "induction.diora:Diora",

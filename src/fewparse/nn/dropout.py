@@ -32,3 +32,10 @@ class Dropout(nn.Module):
             return values
         like = values if self.along is None else values.narrow(self.along, 0, 1)
         return values * keep_mask(like, self.rate).div_(1 - self.rate)
+
+
+def set_dropout(network: nn.Module, rate: float) -> None:
+    """Set the rate throughout a network."""
+    for part in network.modules():
+        if isinstance(part, Dropout):
+            part.rate = rate

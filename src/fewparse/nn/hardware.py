@@ -119,6 +119,15 @@ def side_by_side(device: torch.device, jobs: int) -> Iterator[Callable[..., Iter
         torch.set_num_threads(threads)
 
 
+def keep_more_kernels() -> None:
+    """torch prepares a kernel for each shape of matrix, and training has a few thousand shapes.
+
+    Making them again and again also riddles the heap. This counts only before torch's first kernel.
+    """
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "4096")
+
+
 @contextmanager
 def reused_memory() -> Iterator[None]:
     """Keep freed memory for the next update.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NotRequired
 
 from pydantic import JsonValue
@@ -10,6 +11,8 @@ from typing_extensions import TypedDict  # Before Python 3.12, pydantic reads no
 from fewparse._support.files import visible
 
 PARENT = "an earlier model"
+START = "start"
+"""The recipe of the built-in models, and of all that `rebuild` makes."""
 
 
 class Lineage(TypedDict):
@@ -20,6 +23,7 @@ class Lineage(TypedDict):
     pretraining: str | None
     complete: bool
     """False if predictions of unknown origin lie somewhere behind it."""
+    treebanks: NotRequired[dict[str, int]]
 
 
 class DataRecord(TypedDict):
@@ -54,6 +58,8 @@ class Card(TypedDict):
     teacher: Lineage | None
     run: RunRecord
     pretraining: str | None
+    treebanks: NotRequired[dict[str, int]]
+    """The outside treebanks behind a built-in model and all that come of it, with their sizes."""
     labels: list[str]
     tags: list[str]
     function_tags: NotRequired[list[str]]
@@ -70,7 +76,13 @@ def lineage(name: str, card: Card) -> Lineage:
         labeled_trees=card["data"]["labeled_trees"],
         pretraining=card["pretraining"],
         complete=card["teacher"] is None or card["teacher"]["complete"],
+        treebanks=card.get("treebanks", {}),
     )
+
+
+def outside_treebanks(treebanks: Mapping[str, int]) -> str:
+    """Such as "masc (9,780 trees), craft (12,000 trees)"."""
+    return ", ".join(f"{name} ({count:,} trees)" for name, count in treebanks.items())
 
 
 def summary(card: Card) -> str:
@@ -80,6 +92,7 @@ def summary(card: Card) -> str:
     rows = {
         "model": f"{card['model']}, {card['recipe']} recipe",
         "outside pretraining": card["pretraining"] or "none",
+        "outside treebanks": outside_treebanks(card.get("treebanks", {})) or "none",
         "labelled trees used": trees,
         "plain sentences used": f"{data['sentences_used']:,} of {data['sentences']:,} given",
         "labels": " ".join(card["labels"]) or "none (plain brackets)",
@@ -92,7 +105,7 @@ def summary(card: Card) -> str:
     if teacher := card["teacher"]:
         known = f"which used {teacher['labeled_trees']:,} of those trees"
         unknown = "whose own trees and pretraining are unknown, and not counted above"
-        rows["adapted from" if teacher["name"] == PARENT else "teacher"] = (
+        rows["adapted from" if card["recipe"] in ("adapted", "started") else "teacher"] = (
             f"{teacher['name']}, {known if teacher['complete'] else unknown}"
         )
     if card["dev_f1"] is not None:

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,12 +15,13 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, JsonValue
 
 from fewparse import __version__
-from fewparse._support.downloads import advice_if_gated, download
+from fewparse._support.downloads import advice_if_gated, cached_encoder, download, encoder_files
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import PathLike, checksum, temporary_sibling
 from fewparse._support.progress import Progress
 from fewparse._support.settings import Description
-from fewparse.parser.card import Card, summary
+from fewparse.parser.card import START, Card, summary
+from fewparse.text.english import is_english
 from fewparse.text.tokenizer import TokenStyle
 
 # Format 2 adds settings and weights whose absence means what format 1 did, so nothing is migrated.
@@ -31,6 +32,8 @@ MANIFEST, DESCRIPTION, WEIGHTS, CARD = (
     "weights.safetensors",
     "README.md",
 )
+BUILT_IN = ("en", "multilingual")
+NO_START = "none"
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _SECONDS_FOR_THE_HUB = 10
 _CHECKED = (DESCRIPTION, WEIGHTS)
@@ -45,6 +48,8 @@ class SavedNetwork(Description):
     token_style: TokenStyle
     model: dict[str, JsonValue]
     """The description that the model's own class reads."""
+    base: dict[str, JsonValue] | None = None
+    """For a packed model, the encoder on Hugging Face that its adapters belong to."""
 
 
 class _Manifest(BaseModel):
@@ -91,7 +96,7 @@ def write_model(
     draft.mkdir(parents=True)
     try:
         write_weights(draft / WEIGHTS)
-        (draft / DESCRIPTION).write_text(json.dumps(network.model_dump()), "utf-8")
+        (draft / DESCRIPTION).write_text(json.dumps(network.model_dump(exclude_none=True)), "utf-8")
         (draft / WEIGHTS).chmod((draft / DESCRIPTION).stat().st_mode)
         (draft / CARD).write_text(f"# A fewparse model\n\n```\n{summary(card)}\n```\n", "utf-8")
         checksums = {name: checksum(draft / name) for name in _CHECKED}
@@ -128,10 +133,29 @@ def _settle(folder: Path) -> None:
         shutil.rmtree(previous)
 
 
+def fitting_model(sentences: Iterable[Iterable[str]]) -> str:
+    """The built-in model for a language."""
+    return "en" if is_english(sentences) else "multilingual"
+
+
+def built_in_folder(name: str) -> Path:
+    return Path(__file__).parents[1] / "builtin" / name
+
+
+def name_of(folder: PathLike) -> str:
+    """What a card calls a start."""
+    path = Path(folder).resolve()
+    is_built_in = path == built_in_folder(path.name).resolve()
+    return f"the built-in model {path.name}" if is_built_in else f"the model {path.name}"
+
+
 def locate(path: PathLike) -> Path:
-    """A model's folder. What looks like `owner/name`, and is in no folder here, is on Hugging Face."""
+    """A model's folder. A string that names none here is a built-in model, or on Hugging Face."""
     if not Path(path).exists() and (previous := _previous(Path(path).resolve())).exists():
         return previous
+    # A folder `en` of texts, or a file of that name, hides nothing.
+    if path in BUILT_IN and not any(Path(path, name).exists() for name in FILES):
+        return built_in_folder(str(path))
     is_repository = isinstance(path, str) and _REPOSITORY.fullmatch(path)
     if not is_repository or Path(path).parent.exists():
         return Path(path)
@@ -192,6 +216,24 @@ def read_model(path: PathLike) -> tuple[Card, SavedNetwork, Path]:
     except ValueError:
         raise FewparseError(f"{folder / DESCRIPTION} does not describe a model") from None
     return manifest.card, network, folder / WEIGHTS
+
+
+def _base(path: PathLike) -> tuple[str, str] | None:
+    """The repository and the revision of a packed model's encoder."""
+    if read_card(path)["recipe"] != START or not (base := read_model(path)[1].base):
+        return None
+    return str(base["repository"]), str(base["revision"])
+
+
+def is_ready(path: PathLike) -> bool:
+    """Whether a model loads without a download."""
+    return (base := _base(path)) is None or cached_encoder(*base) is not None
+
+
+def make_ready(path: PathLike, progress: Progress) -> None:
+    """Download any encoder that the model lacks, which `load` would do without showing how far it is."""
+    if base := _base(path):
+        encoder_files(*base, progress)
 
 
 def read_files(path: PathLike) -> dict[str, bytes]:

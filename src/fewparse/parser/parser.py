@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import NoReturn, Unpack
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 
 from fewparse._support.errors import FewparseError, InputError
 from fewparse._support.files import PathLike
@@ -20,6 +18,7 @@ from fewparse.models.base import Model
 from fewparse.nn.hardware import choose_device, choose_dtype, choose_int8_levels
 from fewparse.parser.card import Card
 from fewparse.parser.folder import SavedNetwork, read_model, write_model
+from fewparse.parser.weights import read_weights, write_weights
 from fewparse.text.batching import windows
 from fewparse.text.phrases import Document, Parsed, Phrase, documents_of
 from fewparse.text.reading import ReadingOptions, TextReader
@@ -169,23 +168,16 @@ class Parser:
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a model folder, which replaces another only with `overwrite`."""
-        network = SavedNetwork(
+        weights = partial(write_weights, self.model.stored_weights())
+        write_model(path, self.card, self.describe(), weights, overwrite=overwrite)
+
+    def describe(self) -> SavedNetwork:
+        """All that is saved besides the card and the weights."""
+        return SavedNetwork(
             kind=self.model.kind,
             token_style=self.tokenizer.style,
             model=self.model.describe().model_dump(mode="json", exclude_none=True),
         )
-        write_model(path, self.card, network, self._write_weights, overwrite=overwrite)
-
-    def _write_weights(self, file: Path) -> None:
-        weights, seen = {}, set()
-        for name, tensor in self.model.stored_weights().items():
-            # safetensors refuses tensors that share memory, as tied embeddings do.
-            weights[name] = tensor.clone() if tensor.data_ptr() in seen else tensor.contiguous()
-            seen.add(tensor.data_ptr())
-        try:
-            save_file(weights, file)
-        except SafetensorError as error:
-            raise FewparseError(f"cannot write the model: {error}") from None
 
 
 def _in_place_of(sentence: Tree, tree: Tree) -> Tree:
@@ -208,12 +200,13 @@ def load(
     decoder: str | None = None,
     model_class: str | None = None,
 ) -> Parser:
-    """Load a model folder, which needs no network, or a Hugging Face repository. No code of it runs.
+    """Load a model folder, a Hugging Face repository, "en" or "multilingual". No code of it runs.
 
+    A folder needs no network, and a built-in model only for its encoder, on first use.
     `decoder` replaces the saved one, for the models that have several. A model of an outside
     class loads only if `model_class` names that class, as `package.module:Class`.
     """
-    card, network, weights = read_model(path)
+    card, network, file = read_model(path)
     if model_class is None and network.kind not in MODEL_KINDS:
         raise FewparseError(
             f"{path} is a model of the outside class {network.kind!r}. If you trust that code, "
@@ -225,15 +218,16 @@ def load(
     target = choose_device(device)
     dtype, levels = choose_dtype(target, precision), choose_int8_levels(target, precision)
     try:
+        description, weights = read_weights(network, file)
         # Building a network draws random numbers, which are the caller's to keep.
         with torch.random.fork_rng(devices=[]):
-            model = kind.restore(network.model, dtype)
+            model = kind.restore(description, dtype)
         # Copies, since the file is mapped into memory and may be replaced.
         types = {name: tensor.dtype for name, tensor in model.state_dict().items()}
-        saved = {
-            name: tensor.to(types[name], copy=True) for name, tensor in load_file(weights).items()
-        }
+        saved = {name: weights.pop(name).to(types[name], copy=True) for name in list(weights)}
         model.load_state_dict(saved, assign=True)
+    except FewparseError:
+        raise
     except Exception as error:  # tokenizers raises nothing narrower.
         raise FewparseError(
             f"{path} does not fit the installed fewparse or transformers: {error}"

@@ -14,15 +14,15 @@ from fewparse._support.progress import Progress
 from fewparse._support.settings import Settings, read_config
 from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.parser.card import lineage
-from fewparse.parser.folder import check_destination, find_model, locate
+from fewparse.parser.folder import NO_START, find_model, locate
 from fewparse.parser.parser import Parser, load
 from fewparse.text.sentences import TextSource
 from fewparse.training.data import Data, Sources
-from fewparse.training.following import follow
+from fewparse.training.following import begin, follow, workspace_of
 from fewparse.training.recipe import Options, Recipe
 from fewparse.training.recipes import choose_recipe
 from fewparse.training.recipes.distilled import Distilled
-from fewparse.training.run import Hardware, Run
+from fewparse.training.run import Run
 from fewparse.training.self_training import LONGEST_LESSON, lessons
 from fewparse.trees.dialects import DialectSource
 
@@ -62,20 +62,16 @@ def train(
 
     `settings` override the TOML file `config`, which overrides the `effort` level. With `output`,
     the model is saved there, and an interrupted call resumes when it is made again. `start_from`
-    is a saved model to adapt. `model` may name an outside class, as `package.module:Class`.
-    For `teacher`, see `self_train`.
+    is "en", "multilingual", a saved model or "none". By default it is the built-in model that fits
+    the language, unless there is an `encoder`. `model` may name an outside class, as
+    `package.module:Class`. For `teacher`, see `self_train`.
     """
-    run = _start(output, overwrite, device, precision, seed, progress)
-    if teacher is not None and (trees is not None or start_from is not None):
-        raise FewparseError("give either trees or a teacher; --from takes no teacher")
-    options = Options(
-        model,
-        os.fspath(encoder) if encoder else None,
-        recipe,
-        effort,
-        _values(config, settings),
-        None if start_from is None else str(locate(start_from)),
-    )
+    run = begin(output, overwrite, device, precision, seed, progress)
+    options = options_for(model, encoder, recipe, effort, _values(config, settings), start_from)
+    if teacher is not None:
+        if trees is not None or options.start_from:
+            raise FewparseError("give either trees or a teacher; --from takes no teacher")
+        options = replace(options, may_start=False)
     chosen, reader = choose_recipe(options), TreeReader(notation, encoding, dialect)
     sources = Sources(reader, tokenized, run.progress, format, field)
     if isinstance(teacher, str | os.PathLike) and (folder := find_model(teacher)):
@@ -118,7 +114,7 @@ def distill(
     progress: Progress | None = None,
 ) -> Parser:
     """Train a small, fast parser on the trees that `teacher` gives for `text`. See `train`."""
-    run = _start(output, overwrite, device, precision, seed, progress)
+    run = begin(output, overwrite, device, precision, seed, progress)
     folder = None
     if not isinstance(teacher, Parser):
         folder = str(locate(teacher))
@@ -130,18 +126,18 @@ def distill(
     return _train_and_save(recipe, data, run, output, overwrite)
 
 
-def _start(
-    output: PathLike | None,
-    overwrite: bool,
-    device: str,
-    precision: str,
-    seed: int,
-    progress: Progress | None,
-) -> Run:
-    run = Run(Hardware.named(device, precision), seed, progress or Progress())
-    if output is not None:
-        check_destination(output, overwrite=overwrite)
-    return run
+def options_for(
+    model: str = "span",
+    encoder: PathLike | None = None,
+    recipe: str | None = None,
+    effort: str = "standard",
+    settings: Mapping[str, object] | None = None,
+    start_from: PathLike | None = None,
+) -> Options:
+    """What these arguments of `train` ask for."""
+    folder = None if start_from is None or start_from == NO_START else str(locate(start_from))
+    name = os.fspath(encoder) if encoder else None
+    return Options(model, name, recipe, effort, settings or {}, folder, start_from is None)
 
 
 def _values(config: PathLike | None, settings: Mapping[str, object] | None) -> dict[str, object]:
@@ -177,8 +173,7 @@ def _taught(
 def _train_and_save(
     recipe: Recipe[Settings], data: Data, run: Run, output: PathLike | None, overwrite: bool
 ) -> Parser:
-    workspace = None if output is None else Path(f"{Path(output).resolve()}.checkpoint")
-    parser = follow(recipe, data, run, workspace)
+    parser = follow(recipe, data, run, workspace_of(output))
     if output is not None:
         parser.save(output, overwrite=overwrite)
         run.checkpoints.discard()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Annotated, NamedTuple
 
 import torch
@@ -13,7 +13,6 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.settings import Fraction, Settings, Share
-from fewparse.models.encoders.base import Encoder
 from fewparse.models.span.config import Loss, SpanConfig
 from fewparse.models.span.model import SpanModel
 from fewparse.scoring.score import Score
@@ -23,7 +22,6 @@ from fewparse.training import streams
 from fewparse.training.criteria import evaluate
 from fewparse.training.data import Data
 from fewparse.training.loop import Stage, StageName, Weights, snapshot, warm_up_and_decay
-from fewparse.training.recipe import Recipe
 from fewparse.training.run import Run
 from fewparse.training.self_training import FROM_TEACHER, FROM_TREES, most_confident, self_train
 from fewparse.trees.substitution import Method
@@ -94,28 +92,25 @@ def _note_unusable_text(data: Data, run: Run) -> None:
         )
 
 
+def new_config(settings: FewShotSettings, data: Data) -> SpanConfig:
+    """For a parser of just what the trees have."""
+    options = settings.model_dump(include={"whole_trees", "loss", "cost", "threshold", "dropout"})
+    return SpanConfig.of(data.trees or data.predicted, uses_symbols=True, **options)
+
+
 class FewShotTrainer:
-    """Builds a span parser on `encoder`, whose upper layers start from those of `earlier`."""
+    """Trains a span parser in place. `after_stage` may change its weights between the stages."""
 
     def __init__(
         self,
-        recipe: Recipe[FewShotSettings],
-        encoder: Encoder,
+        model: SpanModel,
+        settings: FewShotSettings,
         data: Data,
         run: Run,
-        earlier: SpanModel | None = None,
+        after_stage: Callable[[], None] = lambda: None,
     ) -> None:
-        self.settings = settings = recipe.settings
-        self.data, self.run = data, run
-        options = settings.model_dump(
-            include={"whole_trees", "loss", "cost", "threshold", "dropout"}
-        )
-        config = SpanConfig.of(data.trees or data.predicted, uses_symbols=True, **options)
-        config = config.extending(earlier.config) if earlier else config
-        self.model = recipe.model_class(SpanModel)(config, encoder)
-        if earlier:
-            self.model.inherit(earlier)
-        self.model.to(run.hardware.device)
+        self.model, self.settings = model.to(run.hardware.device), settings
+        self.data, self.run, self._after_stage = data, run, after_stage
         words = sum(map(len, data.trees))
         complete = sum(len(tree) for tree in data.trees if not tree.partial)
         if complete < words and settings.loss != "crf":
@@ -140,7 +135,7 @@ class FewShotTrainer:
             self._learn_from_text(FROM_TEACHER, data.predicted, is_first=True)
             run.record.stages.append(f"learning from {len(data.predicted):,} predicted trees")
             run.record.used(min(len(data.predicted), len(data.text)))
-        else:
+        elif data.trees:
             self.learn_from_trees(FROM_TREES)
             run.record.stages.append(f"{self.steps:,} updates on the trees")
 
@@ -201,6 +196,7 @@ class FewShotTrainer:
         model.heads.requires_grad_(True)
         trees = (tree for tree in self._gold_stream(self.run.random(_LAYERS.key)) if tree.markup)
         fit_span_model(model, _LAYERS, trees, steps, self.settings, self.run)
+        self._after_stage()
         for parameter in learning:
             parameter.requires_grad_(True)
         self.run.record.stages.append(f"{steps:,} updates on the trees' other layers")
@@ -212,6 +208,7 @@ class FewShotTrainer:
     def _fit(self, name: StageName, trees: Iterator[Tree], steps: int) -> None:
         model, run = self.model, self.run
         fit_span_model(model, name, trees, steps, self.settings, run)
+        self._after_stage()
         if self.data.dev:
             result = evaluate(model, self.data.dev)
             run.record.history[name.title][-1]["dev F1"] = result.unlabeled.f1

@@ -4,20 +4,44 @@ from __future__ import annotations
 
 import json
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from fewparse._support.errors import FewparseError
+from fewparse._support.files import PathLike
+from fewparse._support.progress import Progress
 from fewparse._support.settings import Settings
 from fewparse.models.base import Model
 from fewparse.nn.hardware import own_torch_state, reused_memory
 from fewparse.nn.int8 import Int8Linear
 from fewparse.parser.card import Card
+from fewparse.parser.folder import check_destination
 from fewparse.parser.parser import Parser
 from fewparse.training.checkpoints import Checkpoints
 from fewparse.training.criteria import evaluate
 from fewparse.training.data import Data, digest
 from fewparse.training.recipe import Recipe
-from fewparse.training.run import Run
+from fewparse.training.run import Hardware, Run
+
+
+def begin(
+    output: PathLike | None,
+    overwrite: bool,
+    device: str,
+    precision: str,
+    seed: int,
+    progress: Progress | None,
+) -> Run:
+    """A run, once the device and the place for its model are known to be good."""
+    run = Run(Hardware.named(device, precision), seed, progress or Progress())
+    if output is not None:
+        check_destination(output, overwrite=overwrite)
+    return run
+
+
+def workspace_of(output: PathLike | None) -> Path | None:
+    """Where the checkpoints of a model in the making are kept."""
+    return None if output is None else Path(f"{Path(output).resolve()}.checkpoint")
 
 
 def follow(recipe: Recipe[Settings], data: Data, run: Run, workspace: Path | None) -> Parser:
@@ -29,6 +53,7 @@ def follow(recipe: Recipe[Settings], data: Data, run: Run, workspace: Path | Non
         )
     with own_torch_state(run.hardware.device), reused_memory():
         recipe = recipe.suited_to(data, run)
+        data = replace(data, teacher=recipe.parent or data.teacher)
         if workspace is not None:
             run.checkpoints = _checkpoints(workspace, recipe, data, run)
         model = recipe.fit(data, run)
@@ -67,6 +92,7 @@ def _card(recipe: Recipe[Settings], data: Data, run: Run, model: Model) -> Card:
             "seconds": round(time.monotonic() - record.started),
         },
         pretraining=", ".join(dict.fromkeys(filter(None, pretraining))) or None,
+        treebanks=record.treebanks or (data.teacher.get("treebanks", {}) if data.teacher else {}),
         labels=list(model.labels),
         tags=list(model.tags),
         function_tags=list(model.function_tags),

@@ -19,6 +19,7 @@ from fewparse._support.files import checksum
 from fewparse._support.settings import EFFORTS, Settings
 from fewparse.models import MODEL_KINDS, find_model_class
 from fewparse.models.base import Model
+from fewparse.parser.card import Lineage
 from fewparse.text.tokenizer import TokenStyle
 from fewparse.training.data import Data
 from fewparse.training.run import Run
@@ -41,6 +42,8 @@ class Options:
     settings: Mapping[str, object] = field(default_factory=dict)
     start_from: str | None = None
     """A model's folder."""
+    may_start: bool = False
+    """Whether a built-in model is the start if nothing else is. In an experiment it never is."""
 
 
 class Recipe(ABC, Generic[_Settings]):
@@ -52,6 +55,8 @@ class Recipe(ABC, Generic[_Settings]):
     efforts: Efforts
     starts_from: str | None = None
     """The name or path of any weights that the user chose to start from."""
+    parent: Lineage | None = None
+    """What the model that training goes on from has learned from."""
     token_style: TokenStyle | None = None
     """How text must be tokenised, if that is not for the trees to decide."""
 
@@ -86,7 +91,7 @@ class Recipe(ABC, Generic[_Settings]):
         return found
 
     def card_settings(self) -> dict[str, JsonValue]:
-        return self.settings.model_dump()
+        return self.settings.model_dump(mode="json")
 
     @cached_property
     def signature(self) -> str:

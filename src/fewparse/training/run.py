@@ -13,7 +13,7 @@ import torch
 
 from fewparse._support.progress import Progress
 from fewparse.models.base import Model
-from fewparse.nn.hardware import choose_device, choose_dtype, choose_int8_levels
+from fewparse.nn.hardware import choose_device, choose_dtype, choose_int8_levels, keep_more_kernels
 from fewparse.nn.learner import Learner, set_training_dtype
 from fewparse.text.sentences import Words
 from fewparse.training import loop
@@ -32,6 +32,7 @@ class Hardware(NamedTuple):
 
     @classmethod
     def named(cls, device: str, precision: str = "auto") -> Self:
+        keep_more_kernels()
         target = choose_device(device)
         return cls(
             target,
@@ -51,6 +52,7 @@ class Record:
     choices: dict[str, loop.Choice] = field(default_factory=dict)
     """What each criterion chose in the latest stage."""
     pretraining: str | None = None
+    treebanks: dict[str, int] = field(default_factory=dict)
     sentences_used: int = 0
     started: float = field(default_factory=time.monotonic)
 

@@ -11,10 +11,10 @@ export const sentencesLeft = ({ counts } = state.status) => counts.new + counts.
 const acceptedTrees = ({ counts } = state.status) => counts.accepted + counts.correcting;
 
 function describeParser(status) {
-  const parser = status.has_model ? (status.trained_on ? `Parser from ${counted(status.trained_on, "tree")}.` : "Your starting parser.") : "";
+  const parser = status.has_model ? (status.trained_on ? `Parser from ${counted(status.trained_on, "tree")}.` : status.is_built_in ? "The built-in parser." : "Your starting parser.") : "";
   if (status.training) {
-    const { stage, done, total } = status.training;
-    return `${parser} Training: ${stage}${total ? ` (${figure(done)} of ${figure(total)})` : ""}…`;
+    const { job, stage, done, total } = status.training;
+    return `${parser} ${job}: ${stage}${total ? ` (${figure(done)} of ${figure(total)})` : ""}…`;
   }
   if (status.problem) return `${parser} ${status.problem}`;
   if (parser) return parser;

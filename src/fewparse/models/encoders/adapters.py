@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 import torch
 from torch import Tensor, nn
 
@@ -37,10 +39,44 @@ def add_adapters(network: nn.Module, rank: int) -> None:
             network.set_submodule(name, Adapted(module, rank))
 
 
+def adapter_weights(network: nn.Module) -> dict[str, Tensor]:
+    """What the adapters have learned, as `NAME.down` and `NAME.up` for the linear map `NAME`."""
+    return {
+        f"{name}.{side}": getattr(module, side).detach()
+        for name, module in network.named_modules()
+        if isinstance(module, Adapted)
+        for side in ("down", "up")
+    }
+
+
+@torch.no_grad()
+def load_mean(network: nn.Module, members: Sequence[Mapping[str, Tensor]]) -> None:
+    """Give a network the mean of several sets of its weights (Wortsman et al. 2022).
+
+    An adapter is a product, so its mean is all the members' adapters side by side.
+    """
+    for name, parameter in network.named_parameters():
+        if name not in members[0]:
+            continue
+        owner, _, side = name.rpartition(".")
+        found = [weights[name] for weights in members]
+        if not isinstance(network.get_submodule(owner), Adapted):
+            parameter.copy_(torch.stack(found).mean(0))
+        else:
+            parameter.data = (
+                torch.cat(found, 1) if side == "down" else torch.cat(found) / len(found)
+            )
+
+
+def merged(weight: Tensor, down: Tensor, up: Tensor) -> Tensor:
+    """The weight of one linear map that does the work of a frozen one and its adapter."""
+    return torch.addmm(weight.float(), up.T, down.T)
+
+
 @torch.no_grad()
 def merge_adapters(network: nn.Module) -> None:
     """Restore the plain network, with what the adapters learned."""
     for name, module in list(network.named_modules()):
         if isinstance(module, Adapted):
-            module.weight.copy_(module.weight.float() + (module.down @ module.up).T)
+            module.weight.copy_(merged(module.weight, module.down, module.up))
             network.set_submodule(name, module.frozen)

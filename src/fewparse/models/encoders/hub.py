@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatch
-from itertools import chain, product, repeat
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -19,41 +19,18 @@ from torch import Tensor, nn
 from transformers.initialization import no_init_weights
 from transformers.utils import logging
 
-from fewparse._support.downloads import advice_if_gated, download
+from fewparse._support.downloads import SECONDS_FOR_AN_ENCODER, advice_if_gated, download
 from fewparse._support.errors import FewparseError
 from fewparse._support.progress import Progress
-from fewparse.models.encoders.bert import Bert, BertShape
+from fewparse.models.encoders import bert_weights
+from fewparse.models.encoders.bert import Bert
 from fewparse.models.encoders.subwords import Subwords
 
 # At sentence lengths the fused kernel gains nothing, and on a CPU its backward pass is slow.
 _ATTENTION = "eager"
 # Without it, transformers asks a web service to convert old weight files, and waits for that.
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
-_SECONDS_FOR_THE_HUB = 30
 _SMALL_FILES = (".json", ".txt", ".model", ".spm", ".codes")
-_SKIP_POSITIONS = ("roberta", "xlm-roberta", "camembert")
-_BERT_NAMES = (
-    "encoder.layer",
-    {
-        "attention_in": "attention.self.query attention.self.key attention.self.value",
-        "attention_out": "attention.output.dense",
-        "attention_norm": "attention.output.LayerNorm",
-        "up": "intermediate.dense",
-        "down": "output.dense",
-        "norm": "output.LayerNorm",
-    },
-)
-_DISTILBERT_NAMES = (
-    "transformer.layer",
-    {
-        "attention_in": "attention.q_lin attention.k_lin attention.v_lin",
-        "attention_out": "attention.out_lin",
-        "attention_norm": "sa_layer_norm",
-        "up": "ffn.lin1",
-        "down": "ffn.lin2",
-        "norm": "output_layer_norm",
-    },
-)
 
 
 @contextmanager
@@ -134,27 +111,15 @@ class AnyTransformer(nn.Module):
 
 def _as_bert(network: Any, layer_share: float) -> Bert | None:
     """The same function as our own network, if that can express it."""
-    config, weights = network.config, network.state_dict()
+    config = network.config
     activation = getattr(config, "hidden_act", None) or getattr(config, "activation", None)
     is_plain = getattr(config, "position_embedding_type", "absolute") == "absolute"
-    is_bert = config.model_type in (*_SKIP_POSITIONS, "bert", "distilbert")
+    is_bert = config.model_type in bert_weights.KINDS
     if not (is_bert and is_plain and activation == "gelu") or getattr(config, "is_decoder", False):
         return None
-    prefix, names = _DISTILBERT_NAMES if config.model_type == "distilbert" else _BERT_NAMES
-    first = config.pad_token_id + 1 if config.model_type in _SKIP_POSITIONS else 0
-    positions = weights["embeddings.position_embeddings.weight"][first:]
-    segment = weights.get("embeddings.token_type_embeddings.weight", [0])[0]
-    subwords = weights["embeddings.word_embeddings.weight"]
-    own = {"subwords": subwords, "positions": positions + segment}
     layers = math.ceil(round(layer_share * config.num_hidden_layers, 1))
-    for part in ("weight", "bias"):
-        own[f"norm.{part}"] = weights[f"embeddings.LayerNorm.{part}"]
-        for layer, (name, sources) in product(range(layers), names.items()):
-            found = [weights[f"{prefix}.{layer}.{source}.{part}"] for source in sources.split()]
-            own[f"layers.{layer}.{name}.{part}"] = torch.cat(found)
-    sizes = (len(subwords), len(positions), positions.shape[1], len(own["layers.0.up.bias"]))
-    epsilon = network.embeddings.LayerNorm.eps
-    bert = Bert(BertShape(*sizes, config.num_attention_heads, layers, epsilon))
+    shape, own = bert_weights.renamed(config.to_dict(), network.state_dict(), layers)
+    bert = Bert(shape)
     bert.load_state_dict(own, assign=True)
     return bert
 
@@ -196,7 +161,7 @@ def fetch(
         except Exception:
             if Path(name).is_dir():
                 raise
-            download(name, _needed, _SECONDS_FOR_THE_HUB, progress or Progress())
+            download(name, _needed, SECONDS_FOR_AN_ENCODER, progress or Progress())
             tokenizer, network, missing = _load(name, dtype)
     except Exception as error:  # The hub's client raises many unrelated types.
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0]

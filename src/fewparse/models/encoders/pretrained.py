@@ -67,9 +67,9 @@ class PretrainedEncoder(Encoder):
     def subword_vectors(self) -> Tensor:
         return self.backbone.subwords.detach()
 
-    def adapt(self, rank: int) -> None:
-        """Make the layers trainable, through adapters."""
-        for layer in self.backbone.layers:
+    def adapt(self, rank: int, frozen_layers: int = 0) -> None:
+        """Make the layers trainable through adapters, except some of the lowest."""
+        for layer in list(self.backbone.layers)[frozen_layers:]:
             add_adapters(layer, rank)
 
     def use_int8(self, levels: int) -> None:

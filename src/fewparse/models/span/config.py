@@ -50,6 +50,17 @@ class SpanConfig:
             **options,
         )
 
+    def within(self, start: SpanConfig) -> Self:
+        """Take a start's sizes, and the ways in which it combines the names that these trees use."""
+        labels = {label for chain in self.chains for label in chain}
+        known = {tuple(chain) for chain in start.chains if labels.issuperset(chain)}
+        return replace(
+            self,
+            chains=sorted({*map(tuple, self.chains), *known}),
+            scorer_width=start.scorer_width,
+            inventory=self.inventory and self.inventory.within(start.inventory, labels),
+        )
+
     def extending(self, earlier: SpanConfig) -> Self:
         """Add the labels and tags of an earlier model, and take its sizes."""
         found = {tuple(chain) for chain in (*self.chains, *earlier.chains)}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -32,6 +32,10 @@ from fewparse.trees import dialects
 from fewparse.trees.layers import layered
 from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Tree
+
+Counterparts = Mapping[Hashable, Hashable]
+Known = dict[str, Tensor]
+"""For each inherited weight, which of its numbers were learned for the very same thing."""
 
 _TAG_WEIGHT, _LAYER_WEIGHT = 0.5, 0.5
 
@@ -102,20 +106,27 @@ class SpanModel(Model):
         return keyed
 
     @torch.no_grad()
-    def inherit(self, earlier: SpanModel) -> None:
-        """Take what stands above the encoder from a model that may have had other labels and tags."""
+    def inherit(self, earlier: SpanModel, counterparts: Counterparts | None = None) -> Known:
+        """Take what stands above the encoder from a model that may have had other labels and tags.
+
+        A chain of labels or a tag that is new takes the weights of its counterpart, if it has one.
+        """
         own, own_keys, old_keys = self.state_dict(), self._keyed_weights(), earlier._keyed_weights()
+        counterparts, known = counterparts or {}, {}
         for name, tensor in earlier.state_dict().items():
             if name not in own or name.startswith("encoder."):
                 continue
+            known[name] = torch.full_like(own[name], name not in own_keys, dtype=torch.bool)
             if name not in own_keys:
                 own[name].copy_(tensor)
                 continue
             axis, keys = own_keys[name]
             old = {key: number for number, key in enumerate(old_keys[name][1])}
             for number, key in enumerate(keys):
-                if key in old:
-                    own[name].select(axis, number).copy_(tensor.select(axis, old[key]))
+                if (source := old.get(key, old.get(counterparts.get(key)))) is not None:
+                    own[name].select(axis, number).copy_(tensor.select(axis, source))
+                    known[name].select(axis, number).fill_(key in old)
+        return known
 
     def _read(self, sentences: Sequence[Words], given: Sequence[Tags]) -> _Reading:
         words, own_scores = self.encoder.with_span_scores(sentences)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from pydantic import JsonValue
 
 from fewparse._support.errors import FewparseError
@@ -14,7 +12,7 @@ from fewparse.parser.card import PARENT, lineage
 from fewparse.parser.folder import read_model
 from fewparse.parser.parser import load
 from fewparse.training.data import Data
-from fewparse.training.few_shot import FewShotSettings, FewShotTrainer
+from fewparse.training.few_shot import FewShotSettings, FewShotTrainer, new_config
 from fewparse.training.recipe import Options, Recipe
 from fewparse.training.recipes.pretrained import Pretrained, PretrainedSettings, train_calibrated
 from fewparse.training.recipes.scratch import Scratch
@@ -35,7 +33,8 @@ class Adapted(Recipe[FewShotSettings]):
 
     def __init__(self, options: Options) -> None:
         self.starts_from = str(options.start_from)
-        self._card, network, _ = read_model(self.starts_from)
+        card, network, _ = read_model(self.starts_from)
+        self.parent = lineage(PARENT, card)
         is_span_parser = "span" in network.model
         encoder = SpanDescription.model_validate(network.model).encoder if is_span_parser else None
         if encoder is None or encoder.kind not in _BY_ENCODER:
@@ -59,9 +58,6 @@ class Adapted(Recipe[FewShotSettings]):
     def card_settings(self) -> dict[str, JsonValue]:
         return self.settings.model_dump(include={*_ADAPTABLE, "attention_cuts"})
 
-    def prepare(self, data: Data) -> Data:
-        return replace(super().prepare(data), teacher=lineage(PARENT, self._card))
-
     def fit(self, data: Data, run: Run) -> SpanModel:
         device, precision, kind = run.hardware.device, run.hardware.precision, self.options.model
         outside = None if kind in MODEL_KINDS else kind
@@ -73,5 +69,10 @@ class Adapted(Recipe[FewShotSettings]):
         run.seed_torch("initial weights")
         if isinstance(encoder, PretrainedEncoder) and isinstance(settings, PretrainedSettings):
             encoder.adapt(settings.adapter_rank)
-            return train_calibrated(FewShotTrainer(self, encoder, data, run, earlier))
-        return FewShotTrainer(self, encoder, data, run, earlier).train()
+        config = new_config(settings, data).extending(earlier.config)
+        model = self.model_class(SpanModel)(config, encoder).to(device)
+        model.inherit(earlier)
+        trainer = FewShotTrainer(model, settings, data, run)
+        return (
+            train_calibrated(trainer) if isinstance(encoder, PretrainedEncoder) else trainer.train()
+        )

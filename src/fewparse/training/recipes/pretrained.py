@@ -1,4 +1,4 @@
-"""The default recipe: few-shot training of adapters in a pretrained encoder."""
+"""`--from none` and `--encoder`: few-shot training of adapters in a bare pretrained encoder."""
 
 from __future__ import annotations
 
@@ -11,13 +11,15 @@ from fewparse._support.settings import Settings
 from fewparse.models.encoders.pretrained import PretrainedEncoder
 from fewparse.models.span.model import SpanModel
 from fewparse.text.english import is_english
+from fewparse.text.sentences import Words
 from fewparse.training.data import Data
-from fewparse.training.few_shot import FewShotSettings, FewShotTrainer
+from fewparse.training.few_shot import FewShotSettings, FewShotTrainer, new_config
 from fewparse.training.recipe import Options, Recipe
 from fewparse.training.recipes.scratch import Scratch, ScratchSettings
 from fewparse.training.run import Run
 
 ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
+OF_THE_ENCODER = {"attention_cuts", "layer_share"}
 _MOST_UNKNOWN = 0.5
 
 
@@ -46,34 +48,47 @@ class Pretrained(Recipe[PretrainedSettings]):
         """Load the encoder. A default one that cannot read the words gives way to `Scratch`."""
         from fewparse.models.encoders import hub
 
-        settings, sample = self.settings, [tree.words for tree in data.trees] + data.text[:1000]
+        settings, sample = self.settings, sample_of(data)
         name = self.starts_from or (ENGLISH_ENCODER if is_english(sample) else MULTILINGUAL_ENCODER)
         run.progress.note(f"Loading the encoder {name} (downloaded on first use)")
         encoder = PretrainedEncoder(
             *hub.fetch(name, run.hardware.dtype, settings.layer_share, run.progress),
             cuts=settings.attention_cuts,
         )
-        if (unknown := encoder.subwords.unknown_share(sample)) > _MOST_UNKNOWN:
-            problem = f"{name} does not know the letters of {unknown:.0%} of these words"
+        if problem := unreadable(encoder, name, sample):
             if not self.starts_from:
-                return self._scratch(problem, run)
+                return scratch_instead(self.options, problem, run)
             run.progress.note(f"{problem}, so --encoder scratch should do better")
         self._encoder, run.record.pretraining = encoder, name
         return self
-
-    def _scratch(self, problem: str, run: Run) -> Scratch:
-        given = self.options.settings
-        kept = {key: value for key, value in given.items() if key in ScratchSettings.model_fields}
-        lost = ", ".join(sorted(given.keys() - kept.keys()))
-        without = f", which has no use for {lost}" if lost else ""
-        run.progress.note(f"{problem}, so training goes on with --encoder scratch{without}")
-        return Scratch(replace(self.options, encoder="scratch", settings=kept))
 
     def fit(self, data: Data, run: Run) -> SpanModel:
         self._encoder.use_int8(run.hardware.int8_levels)
         run.seed_torch("initial weights")
         self._encoder.adapt(self.settings.adapter_rank)
-        return train_calibrated(FewShotTrainer(self, self._encoder, data, run))
+        model = self.model_class(SpanModel)(new_config(self.settings, data), self._encoder)
+        return train_calibrated(FewShotTrainer(model, self.settings, data, run))
+
+
+def sample_of(data: Data) -> list[Words]:
+    """Enough sentences to tell the language by."""
+    return [tree.words for tree in data.trees] + data.text[:1000]
+
+
+def unreadable(encoder: PretrainedEncoder, name: str, sample: list[Words]) -> str | None:
+    """The trouble, if the encoder lacks the script."""
+    if (unknown := encoder.subwords.unknown_share(sample)) <= _MOST_UNKNOWN:
+        return None
+    return f"{name} does not know the letters of {unknown:.0%} of these words"
+
+
+def scratch_instead(options: Options, problem: str, run: Run) -> Scratch:
+    given = options.settings
+    kept = {key: value for key, value in given.items() if key in ScratchSettings.model_fields}
+    lost = ", ".join(sorted(given.keys() - kept.keys()))
+    without = f", which has no use for {lost}" if lost else ""
+    run.progress.note(f"{problem}, so training goes on with --encoder scratch{without}")
+    return Scratch(replace(options, encoder="scratch", settings=kept))
 
 
 def train_calibrated(trainer: FewShotTrainer) -> SpanModel:

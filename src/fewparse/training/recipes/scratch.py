@@ -14,7 +14,7 @@ from fewparse.models.span.model import SpanModel
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.training.data import Data
 from fewparse.training.ensembles import pool
-from fewparse.training.few_shot import FewShotSettings, FewShotTrainer, usable_text
+from fewparse.training.few_shot import FewShotSettings, FewShotTrainer, new_config, usable_text
 from fewparse.training.loop import StageName
 from fewparse.training.recipe import Recipe
 from fewparse.training.run import Run
@@ -81,18 +81,18 @@ class Scratch(Recipe[ScratchSettings]):
         )
         run.record.sentences_used = min(run.record.sentences_used, len(data.text))
 
-        def new_encoder(purpose: str) -> ScratchEncoder:
+        def new_trainer(purpose: str, data: Data) -> FewShotTrainer:
             run.seed_torch(purpose)
-            return ScratchEncoder(language_model, settings.width)
+            encoder = ScratchEncoder(language_model, settings.width)
+            model = self.model_class(SpanModel)(new_config(settings, data), encoder)
+            return FewShotTrainer(model, settings, data, run)
 
         text = usable_text(data)[: settings.round_sentences]
         if 0 < len(data.trees) <= len(text) and settings.rounds and settings.teachers > 1:
             parses = []
             for number in range(1, settings.teachers + 1):
                 name = StageName(f"teacher-{number}", f"Teacher {number} of {settings.teachers}")
-                teacher = FewShotTrainer(
-                    self, new_encoder(f"{name.key}/weights"), replace(data, dev=[]), run
-                )
+                teacher = new_trainer(f"{name.key}/weights", replace(data, dev=[]))
                 teacher.learn_from_trees(name.doing("learning"))
                 parses.append(label(teacher.model, data.tagged(text), name, run))
             pooled = [pool(trees, settings.threshold) for trees in zip(*parses, strict=True)]
@@ -102,4 +102,4 @@ class Scratch(Recipe[ScratchSettings]):
                 pooled = last.in_batches(last.add_layers, pooled, sizes, Progress())
             data = replace(data, predicted=pooled)
             run.record.stages.append(f"{settings.teachers} teachers on the trees")
-        return FewShotTrainer(self, new_encoder("initial weights"), data, run).train()
+        return new_trainer("initial weights", data).train()

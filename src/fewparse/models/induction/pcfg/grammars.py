@@ -75,8 +75,8 @@ class Grammar(ABC):
     ) -> tuple[int, int, int]:
         """The best split and its two symbols, given one span's parts `[split, N + P]`."""
 
-    def log_likelihood(self, span_weights: list[Tensor] | None = None) -> Tensor:
-        """log p(sentence). `span_weights[width]`, `[batch, start, 1]`, multiply the cells."""
+    def log_likelihood(self, weights: Tensor | None = None) -> Tensor:
+        """log p(sentence). A tree counts as much as its spans' `weights[batch, start, end]` make."""
         batch, length, _ = self.words.shape
         scales = self.words.new_zeros(batch, length, length + 1)
         scales[:, :, 1] = self.words.detach().amax(2)
@@ -87,24 +87,20 @@ class Grammar(ABC):
             cells = combine(width, (splits - top).exp_())
             total = cells.detach().sum(2, keepdim=True).clamp_(min=1e-30)
             scales[:, : length - width + 1, width : width + 1] = total.log() + top
-            cells = cells / total if span_weights is None else cells / total * span_weights[width]
+            cells = cells / total
+            if weights is not None:
+                cells = cells * weights.diagonal(width, 1, 2)[..., None]
             if width < length:
                 store(width, cells)
         return (cells[:, 0] * self.root.exp()).sum(1).clamp(min=1e-37).log() + scales[:, 0, length]
 
-    def span_marginals(self) -> Tensor:
+    def span_marginals(self, weights: Tensor | None = None) -> Tensor:
         """The probability `[batch, start, end]` that each span of two or more words is a phrase."""
         batch, length, _ = self.words.shape
         with torch.enable_grad():
-            weights = [
-                self.words.new_ones(batch, length - w + 1, 1, requires_grad=True)
-                for w in range(length + 1)
-            ]
-            gradients = torch.autograd.grad(self.log_likelihood(weights).sum(), weights[2:])
-        marginals = self.words.new_zeros(batch, length + 1, length + 1)
-        for width, gradient in enumerate(gradients, 2):
-            marginals.diagonal(width, 1, 2).copy_(gradient[..., 0])
-        return marginals
+            probe = self.words.new_ones(batch, length + 1, length + 1, requires_grad=True)
+            total = self.log_likelihood(probe if weights is None else probe * weights).sum()
+            return torch.autograd.grad(total, probe)[0]
 
     def viterbi(self, sentence: int) -> list[tuple[int, int]]:
         """The spans of one sentence's most probable labelled tree."""

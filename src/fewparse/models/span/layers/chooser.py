@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from fewparse.models.span.losses import IGNORED
 from fewparse.nn.dropout import Dropout
+from fewparse.nn.learner import Network
 
 Option = TypeVar("Option", bound=Hashable)
 
@@ -41,7 +42,7 @@ class Sizes(NamedTuple):
     width: int
 
 
-class Chooser(nn.Module, Generic[Option]):
+class Chooser(Network, Generic[Option]):
     """An option scores the sum of its parts' scores, so that rare options learn from common ones.
 
     Two experts score the parts: one from the symbols around a place alone, and one from the words
@@ -103,9 +104,11 @@ class Chooser(nn.Module, Generic[Option]):
 
     def forward(self, places: Places) -> Tensor:
         """Logits `[expert, place, option]`."""
-        seen = self.symbol_dropout(places.symbols.flatten(1)) @ self.from_symbols.flatten(0, 1)
-        alone, shared = seen.chunk(2, 1)
-        hidden = torch.stack([_SYMBOL_GAIN * alone, shared + self.from_words(places.words)])
+        symbols = self.symbol_dropout(places.symbols.flatten(1).to(self.dtype))
+        with self.autocast():
+            alone, shared = (symbols @ self.from_symbols.flatten(0, 1)).chunk(2, 1)
+            from_words = self.from_words(places.words)
+        hidden = torch.stack([_SYMBOL_GAIN * alone, shared + from_words]).float()
         logits: Tensor = self.dropout(functional.gelu(hidden)) @ self.to_parts @ self.incidence
         return logits.masked_fill(self.barred[places.categories], -1e4)
 

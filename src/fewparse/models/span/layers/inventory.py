@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, Self, TypeVar
@@ -82,6 +82,33 @@ class Inventory:
             {kind: on_text[kind][True] >= on_text[kind][False] for kind in sorted(on_text)},
             _listed(_traces_of(complete)),
             min(1.0, math.sqrt(_FEW_WORDS / sum(map(len, trees)))),
+        )
+
+    def within(self, start: Inventory | None, labels: set[str]) -> Self:
+        """Add those of a start's options that use only `labels` and this scheme's own names."""
+        if start is None or start.dialect != self.dialect:
+            return self
+        dialect, tags = dialects.from_json(self.dialect), set(self.function_tags)
+        templates = chain.from_iterable(chain.from_iterable(self.fillings.values()))
+        own_leaves = {leaf for leaves, _ in templates for leaf in leaves}
+
+        def is_own(template: Template) -> bool:
+            names = [dialect.label(label) for _, _, label in template[1]]
+            return own_leaves.issuperset(template[0]) and all(
+                name.category in labels and tags.issuperset(name.functions) for name in names
+            )
+
+        def kept(
+            options: Mapping[str, Sequence[_Option]], fits: Callable[[_Option], bool]
+        ) -> dict[str, list[_Option]]:
+            return {name: list(filter(fits, options[name])) for name in labels & options.keys()}
+
+        functions = kept(start.functions, tags.issuperset)
+        fillings = kept(start.fillings, lambda filling: all(map(is_own, filling)))
+        return replace(
+            self,
+            functions=_joined(self.functions, {k: v for k, v in functions.items() if v}),
+            fillings=_joined(self.fillings, {k: v for k, v in fillings.items() if any(v)}),
         )
 
     def extending(self, earlier: Inventory | None) -> Self:

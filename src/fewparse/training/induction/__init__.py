@@ -1,0 +1,1 @@
+"""The teachers of `--model induced`: trees from plain text, without a network."""
