@@ -7,7 +7,7 @@ few=$work/data/train.trees text=$work/data/rest.txt test=$treebank/test.trees
 [ -e $few ] || fewparse split "$treebank/train.trees" --train 55 -o $work/data
 [ -e $work/clean.trees ] || fewparse convert $few --to ptb -o $work/clean.trees
 train() { [ -e "$work/$1" ] || fewparse "${@:2}" --text $text --tokenized -o "$work/$1"; }
-train default train $few
+train default train $few --from none
 train student distill $work/default
 train small-student distill $work/default --set layers=1 --set width=256 --set steps=6000
 train scratch train $few --encoder scratch --effort quick

@@ -24,6 +24,7 @@ from fewparse.experiments.tables import budget_table, mean_and_deviation
 
 ROOT = Path(__file__).resolve().parents[1]
 CORPORA = {"masc": "MASC", "craft": "CRAFT", "gum": "GUM", "icepahc": "IcePaHC", "keyaki": "Keyaki"}
+CORPORA |= {"icon": "ICON"}
 ABLATIONS = {
     "": "Whole",
     "attention_cuts=false": "No attention across span edges",
@@ -144,12 +145,58 @@ def layers_table():
             CORPORA[row["corpus"]],
             (row["options"] or "none") + (", no text" if row["no_text"] else ""),
             f"{row['trees']:,}",
-            *(f"{row[key]:.1f}" if key in row else "" for key in keys),
+            *figures(row, *keys),
         ]
         for row in sorted(measured("layers"), key=lambda row: (row["corpus"], row["trees"]))
     ]
     scores = ["Unlabeled", "Labelled", "Given tags", "Functions", "Empties", "Antecedents"]
     return Table(["Corpus", "Options", "Trees", *scores], lines, text_columns=2)
+
+
+def figures(row, *keys):
+    return [f"{row[key]:.1f}" if row.get(key) else "" for key in keys]
+
+
+def built_in_table():
+    keys = ("unlabeled", "labeled", "functions", "empties", "antecedents")
+    lines = [
+        [f"`{row['model']}`", CORPORA[row["corpus"]], *figures(row, *keys)]
+        + [f"{row['calibration_error']:.3f}"]
+        for row in measured("built_in")
+    ]
+    scores = ["Unlabeled", "Labelled", "Functions", "Empties", "Antecedents", "ECE"]
+    return Table(["Model", "Corpus", *scores], lines, text_columns=2)
+
+
+def starts_table():
+    bare = {(row["corpus"], row["trees"]): row for row in measured("layers")}
+    lines = []
+    for row in sorted(measured("starts"), key=lambda r: (r["corpus"], r["trees"], "seconds" in r)):
+        effort = row["options"].partition("--effort ")[2]
+        given = f"{row['trees']} trees, text" if row["trees"] else "text"
+        beside = {} if effort else bare.get((row["corpus"], row["trees"]), {})
+        lines.append(
+            [
+                CORPORA[row["corpus"]],
+                "nothing" if "model" in row else given + (effort and f", {effort}"),
+                *figures(row, "unlabeled", "labeled"),
+                f"{row['calibration_error']:.3f}",
+                f"{row['seconds'] / 60:.1f}" if "seconds" in row else "",
+                *figures(beside, "unlabeled", "labeled"),
+            ]
+        )
+    header = ["Corpus", "Given", "Unlabeled", "Labelled", "ECE", "Minutes"]
+    return Table([*header, "From none: unlabeled", "Labelled"], lines, text_columns=2)
+
+
+def induced_table():
+    lines = [
+        [CORPORA[row["corpus"]], row["options"], *figures(row, "unlabeled", "sentence_f1")]
+        + [f"{row['seconds'] / 60:.1f}"]
+        for row in measured("induced")
+    ]
+    header = ["Corpus", "Options", "Default score", "Sentence F1", "Minutes"]
+    return Table(header, lines, text_columns=2)
 
 
 def unpretrained_table():
@@ -194,8 +241,8 @@ def estimates_table():
 
 
 def simulated():
-    """By corpus and order, each step's points over the seeds."""
-    runs = grouped(measured("simulation"), "corpus", "order")
+    """By corpus, order and start, each step's points over the seeds."""
+    runs = grouped(measured("simulation"), "corpus", "order", "start")
     return {
         key: list(zip(*(row["points"] for row in rows), strict=True))
         for key, rows in sorted(runs.items())
@@ -210,22 +257,24 @@ def simulation_table():
         [
             CORPORA[corpus],
             order,
+            start,
             *(spread(points, "f1") for points in steps[-2:]),
             *(f"{mean(steps[-1], key):,.0f}" for key in ("trees", "edits")),
             f"{mean(steps[-1], 'edits') / mean(steps[-1], 'brackets'):.2f}",
         ]
-        for (corpus, order), steps in simulated().items()
+        for (corpus, order, start), steps in simulated().items()
     ]
     header = [
         "Corpus",
         "Order",
+        "Start",
         "F1 at 70% of the words",
         "F1 at 100%",
         "Trees",
         "Edits",
         "Edits a bracket",
     ]
-    return Table(header, lines, text_columns=2)
+    return Table(header, lines, text_columns=3)
 
 
 def parsing_table():
@@ -295,7 +344,7 @@ def trees_plot():
         )
         scores = [[row["unlabeled"] for row in rows] for _, rows in points]
         deviations = [stdev(values) if values[1:] else 0 for values in scores]
-        trees, label = [count for (count,), _ in points], options or "default, with RoBERTa"
+        trees, label = [count for (count,), _ in points], options or "--from none, with RoBERTa"
         plots.draw_band(axes, trees, list(map(fmean, scores)), deviations, label=label)
     paper = [row for row in study("masc").systems if row.name == "Few-shot + SUB + ST"]
     columns = zip(*((row.labeled_trees, row.f1, row.deviation) for row in paper), strict=True)
@@ -309,12 +358,13 @@ def trees_plot():
 def simulation_plot():
     figure = Figure(figsize=(8, 5.5))
     panels = dict(zip(("masc", "keyaki"), figure.subplots(2, 2, sharey="row"), strict=True))
-    for (corpus, order), steps in simulated().items():
+    for (corpus, order, start), steps in simulated().items():
+        label = order if start == "none" else f"{order}, from {start}"
         scores = [[point["f1"] for point in points] for points in steps]
         for axes, key in zip(panels[corpus], ("words", "edits"), strict=True):
             costs = [fmean(point[key] for point in points) for points in steps]
             deviations = [stdev(values) if values[1:] else 0 for values in scores]
-            plots.draw_band(axes, costs, list(map(fmean, scores)), deviations, label=order)
+            plots.draw_band(axes, costs, list(map(fmean, scores)), deviations, label=label)
             axes.set(xlabel=key, ylabel=f"F1 on {CORPORA[corpus]}")
             axes.legend(loc="lower right")
     return figure
@@ -339,9 +389,8 @@ def speed_plot():
 
 
 def sentence_ends_table():
-    names = CORPORA | {"icon": "ICON"}
     rows = [
-        [names.get(corpus := row["file"].split("/")[0], corpus.replace("_", " "))]
+        [CORPORA.get(corpus := row["file"].split("/")[0], corpus.replace("_", " "))]
         + [f"{row[system]:.1f}" for system in ("fewparse", "sentencex", "icu")]
         for row in measured("raw_text")
     ]
@@ -353,6 +402,9 @@ TABLES = {
     "self-training": self_training_table,
     "vocabulary": lambda: learned_table("masc-vocabulary"),
     "keyaki": lambda: learned_table("keyaki"),
+    "built-in": built_in_table,
+    "starts": starts_table,
+    "induced": induced_table,
     "accuracy": accuracy_table,
     "layers": layers_table,
     "unpretrained": unpretrained_table,

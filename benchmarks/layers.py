@@ -32,7 +32,7 @@ class Clock(fewparse.Progress):
 
 def seconds(trees, text, sentences):
     clock = Clock()
-    parser = fewparse.train(trees, text=text, settings=SETTINGS, progress=clock)
+    parser = fewparse.train(trees, text=text, start_from="none", settings=SETTINGS, progress=clock)
     training = time.process_time() - clock.started
     list(parser.pipe(sentences))
     started = time.process_time()
@@ -49,7 +49,7 @@ def main():
     sentences = [tree.words for tree in fewparse.read_trees(given.folder / "dev.trees")[:300]]
     data = trees[:55], [tree.words for tree in trees[55:]], sentences
     # The first run would pay for compiling kernels.
-    fewparse.train(trees[:55], settings={"steps": 2})
+    fewparse.train(trees[:55], start_from="none", settings={"steps": 2})
     whole, configure = seconds(*data), SpanConfig.of
 
     def bare_config(*arguments, **keywords):

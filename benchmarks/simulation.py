@@ -1,9 +1,10 @@
 """Annotation with gold trees standing in for the annotator, in suggested or in random order.
 
-    python benchmarks/simulation.py FOLDER --order suggest --seed 0 [--record FILE]
+    python benchmarks/simulation.py FOLDER --order suggest --seed 0 [--from START] [--record FILE]
 
 The budget is the words of 100 trees of mean length. After each share of it, a parser is trained
-afresh on the trees alone, scored on 500 dev trees, and used for the next batch.
+afresh on the trees alone, scored on 500 dev trees, and used for the next batch. A START, which
+must not have seen the language, also parses the first batch.
 """
 
 import argparse
@@ -22,10 +23,10 @@ from fewparse.annotation.suggestion import rank
 SHARES, CANDIDATES, STEPS, SCORED = (0.15, 0.4, 0.7, 1.0), 600, 130, 500
 
 
-def simulate(pool, test, order, seed):
+def simulate(pool, test, order, seed, start):
     budget = 100 * fmean(map(len, pool))
     pool = random.Random(seed).sample(pool, len(pool))
-    parser, trees, edits = None, [], 0
+    parser, trees, edits = None if start == "none" else fewparse.load(start), [], 0
     for share in SHARES:
         batch = range(len(pool))
         if order != "random":
@@ -39,7 +40,7 @@ def simulate(pool, test, order, seed):
             trees.append(pool[index])
             taken.add(index)
         pool = [tree for index, tree in enumerate(pool) if index not in taken]
-        parser = fewparse.train(trees, seed=seed, settings={"steps": STEPS})
+        parser = fewparse.train(trees, start_from=start, seed=seed, settings={"steps": STEPS})
         yield {
             "trees": len(trees),
             "words": sum(map(len, trees)),
@@ -55,17 +56,25 @@ options = argparse.ArgumentParser(
 options.add_argument("folder", type=Path)
 options.add_argument("--order", choices=["suggest", "random"], default="suggest")
 options.add_argument("--seed", type=int, default=0)
+options.add_argument("--from", dest="start", default="none")
 options.add_argument("--split", choices=["dev", "test"], default="dev")
 options.add_argument("--record", type=Path, help="a JSON Lines file to add the result to")
 given = options.parse_args()
 scored = fewparse.read_trees(given.folder / f"{given.split}.trees")[:SCORED]
 points = list(
-    simulate(fewparse.read_trees(given.folder / "train.trees"), scored, given.order, given.seed)
+    simulate(
+        fewparse.read_trees(given.folder / "train.trees"),
+        scored,
+        given.order,
+        given.seed,
+        given.start,
+    )
 )
 result = {
     "corpus": given.folder.name,
     "order": given.order,
     "seed": given.seed,
+    "start": Path(given.start).name,
     "split": given.split,
     "points": points,
 }

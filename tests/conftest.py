@@ -100,6 +100,48 @@ def model(train, tmp_path_factory):
     return folder
 
 
+def _built_in(name):
+    import fewparse
+    from fewparse.parser.folder import is_ready, make_ready
+
+    if not is_ready(name):
+        try:
+            make_ready(name, fewparse.Progress())
+        except fewparse.FewparseError as error:
+            pytest.skip(str(error))
+    return fewparse.load(name)
+
+
+@pytest.fixture(scope="session")
+def english():
+    """The real built-in model, whose encoder is downloaded once."""
+    return _built_in("en")
+
+
+@pytest.fixture(scope="module")
+def multilingual():
+    return _built_in("multilingual")
+
+
+@pytest.fixture(scope="session")
+def tiny_starts(tiny_encoder, tmp_path_factory):
+    """A hub cache with the tiny encoder, and a folder with a tiny `en` and `multilingual` on it."""
+    import tiny
+
+    root = tmp_path_factory.mktemp("starts")
+    with pytest.MonkeyPatch.context() as patch:
+        tiny.cache_encoder(tiny_encoder, root / "cache", patch)
+        tiny.make_starts(root)
+    return root
+
+
+@pytest.fixture
+def tiny_built_in(tiny_starts, monkeypatch):
+    """In this process, the built-in models are tiny ones."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tiny_starts / "cache"))
+    monkeypatch.setattr("fewparse.parser.folder.BUILT_IN_ROOT", tiny_starts)
+
+
 @pytest.fixture
 def attempted(monkeypatch):
     """Trials run in this process, which saves starting others, and are listed here."""

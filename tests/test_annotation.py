@@ -22,6 +22,7 @@ JUNK = [
 
 
 @pytest.mark.parametrize("has_model", [False, True])
+@pytest.mark.usefixtures("tiny_built_in")
 def test_suggest_prints_distinct_lines_without_junk(run, model, write, has_model):
     lines = [
         *JUNK,
@@ -48,7 +49,7 @@ def test_real_sentences_are_neither_junk_nor_duplicates():
         "သူ့ကို ကျွန်တော်တို့ ကြိုက်ကြောင်း ပြောလိုက်ပြီ။",
         "Sales rose 4.5 % to $ 1,234,567 from $ 1,181,404 in 1989 .",
     ]
-    assert sorted(fewparse.suggest(None, lines, tokenized=True)) == sorted(lines)
+    assert sorted(fewparse.suggest(None, lines, tokenized=True, start_from="none")) == sorted(lines)
 
 
 def test_suggestions_are_varied_and_prefer_doubt():

@@ -106,7 +106,9 @@ def test_from_text_to_a_parser_with_the_default_settings_across_a_crash(
 
 
 def test_pointer_tokens_the_list_and_two_tabs(server, open_page, write):
-    server.start("--text", write("raw.txt", HOSTILE), "--tokenized", "--labels", "A,<b>B")
+    server.start(
+        "--text", write("raw.txt", HOSTILE), "--tokenized", "--labels", "A,<b>B", "--from", "none"
+    )
     stale, page = open_page(), open_page()
     assert page.texts(".word bdi") == HOSTILE.split()
     first, last = (page.find(f'[data-word="{word}"]') for word in (1, 3))
@@ -208,7 +210,7 @@ def test_a_tall_sentence_keeps_its_place_and_the_selection_in_view(server, open_
 
 
 def test_keys_typed_during_a_slow_save_are_kept(server, open_page, write):
-    server.start("--text", write("raw.txt", "\n".join(LINES[:2])))
+    server.start("--text", write("raw.txt", "\n".join(LINES[:2])), "--from", "none")
     page = open_page()
     page.run(SLOW_SAVES)
     page.type("Up 1 Home Shift+Right l S B A R Enter Right l n p Enter Right 3 w P")
@@ -221,7 +223,7 @@ def test_keys_typed_during_a_slow_save_are_kept(server, open_page, write):
 
 
 def test_right_to_left_under_a_layout_without_latin_letters(server, open_page, write):
-    server.start("--text", write("raw.txt", "השחפים עקבו אחרי המעבורת הישנה"))
+    server.start("--text", write("raw.txt", "השחפים עקבו אחרי המעבורת הישנה"), "--from", "none")
     page = open_page()
     press = "document.activeElement.dispatchEvent(new KeyboardEvent('keydown', arguments[0]))"
     for key, code in [("ע", "KeyG"), ("ש", "KeyA"), ("נ", "KeyB"), ("2", "Digit2"), ("ו", "KeyU")]:
@@ -238,7 +240,7 @@ def test_right_to_left_under_a_layout_without_latin_letters(server, open_page, w
 @in_chromium_only
 def test_a_composing_input_method(server, open_page, write):
     """Only Chromium lets a test compose."""
-    server.start("--text", write("raw.txt", "カモメ が 飛んだ"), "--tokenized")
+    server.start("--text", write("raw.txt", "カモメ が 飛んだ"), "--tokenized", "--from", "none")
     page = open_page()
     send = page.browser.execute_cdp_cmd
     composing = {"type": "rawKeyDown", "key": "Process", "windowsVirtualKeyCode": 229}
@@ -255,7 +257,7 @@ def test_a_composing_input_method(server, open_page, write):
 
 @in_chromium_only
 def test_the_page_tells_what_became_of_its_server(server, open_page, write, run, tmp_path):
-    server.start("--text", write("raw.txt", LINES[0]))
+    server.start("--text", write("raw.txt", LINES[0]), "--from", "none")
     page = open_page()
     page.press("Up 1 Enter")
     page.expect("#sentence", "No sentences are left")
@@ -271,7 +273,7 @@ def test_the_page_tells_what_became_of_its_server(server, open_page, write, run,
     server.kill()
     page.expect("#model", "does not answer")
     server.project = tmp_path / "other"
-    server.start("--text", write("other.txt", "\n".join(LINES[2:4])))
+    server.start("--text", write("other.txt", "\n".join(LINES[2:4])), "--from", "none")
     page.expect("#model", "Another project")
     page.press("x")
     assert page.text("#name") == "project"
@@ -337,3 +339,31 @@ def test_a_slow_download_is_shown_and_cancelled_and_a_failed_one_explained(serve
     page.expect("#model", "Training: ")
     server.kill()
     page.expect("#model", "does not answer")
+
+
+@in_chromium_only
+def test_the_page_works_while_a_built_in_model_downloads_or_cannot(server, open_page, hub, write):
+    server.start("--text", write("raw.txt", "\n".join(LINES[:9])), env=hub.env)
+    page = open_page()
+    page.expect("#model", "The download: Downloading FacebookAI/roberta-base, in MB (", 120)
+    page.press(f"{BRACKET_A_SENTENCE} Enter")
+    page.expect("#counts", "1 accepted")
+    page.click("#menu button", "Cancel")
+    page.expect("#model", "The download was cancelled.")
+    server.kill()
+    hub.down = True
+    server.start(env=hub.env)
+    open_page().expect("#model", "The download failed: cannot download the encoder", 120)
+
+
+@in_chromium_only
+@pytest.mark.usefixtures("english")
+def test_the_first_sentence_arrives_parsed(server, open_page, write):
+    server.start("--text", write("raw.txt", "The old ferry left the harbour."))
+    page = open_page()
+    page.expect("#model", "The built-in parser.")
+    page.press("Enter")
+    page.expect("#counts", "1 accepted")
+    [tree] = fewparse.annotated_trees(server.project)
+    assert tree.phrases("NP") == ["The old ferry", "the harbour"]
+    assert tree.functions[1] == ("SBJ",)

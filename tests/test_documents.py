@@ -172,7 +172,7 @@ def test_a_document_longer_than_a_csv_field_may_be_by_default(run, write):
 def test_training_and_suggest_skip_and_count_bad_lines(run, train, write):
     lines = [*LINES[:20], "a " * 2001]
     path = write("a", "\n".join(lines).encode() + b"\ncaf\xe9")
-    result = run("suggest", path, "-n", 3)
+    result = run("suggest", path, "-n", 3, "--from", "none")
     assert (result.returncode, len(result.stdout.splitlines())) == (0, 3)
     assert "Skipped 2 of 22 sentences" in result.stderr
     assert "a:21: " in result.stderr

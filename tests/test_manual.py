@@ -14,13 +14,14 @@ from annotator import act
 import fewparse
 from fewparse.annotation.desk import Desk
 from fewparse.annotation.project import Project
-from fewparse.training.recipes import distilled, pretrained, scratch
+from fewparse.training.recipes import distilled, induced, pretrained, scratch, started
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 TUTORIALS = [
     "README",
     "docs/first-parser",
+    "docs/built-in",
     "docs/parsing",
     "docs/schemes",
     "docs/annotating",
@@ -30,7 +31,7 @@ TUTORIALS = [
 
 
 @pytest.fixture
-def workplace(tmp_path, monkeypatch, tiny_encoder, attempted):
+def workplace(tmp_path, monkeypatch, tiny_encoder, tiny_built_in, attempted):
     """The files that the pages speak of, and recipes that take a moment."""
     for name, source in [
         ("few.trees", "train.trees"),
@@ -47,6 +48,8 @@ def workplace(tmp_path, monkeypatch, tiny_encoder, attempted):
     monkeypatch.setattr(pretrained, "ENGLISH_ENCODER", str(tiny_encoder))
     for effort in ("quick", "standard"):
         monkeypatch.setitem(pretrained.Pretrained.efforts, effort, tiny.FAST)
+        monkeypatch.setitem(started.Started.efforts, effort, tiny.FAST)
+        monkeypatch.setitem(induced.Induced.efforts, effort, tiny.GRAMMARS)
         monkeypatch.setitem(scratch.Scratch.efforts, effort, tiny.SCRATCH)
         monkeypatch.setitem(distilled.Distilled.efforts, effort, {"steps": 3})
 

@@ -156,7 +156,7 @@ def test_training_gets_the_words_and_tags(write, kind):
 
 @pytest.mark.parametrize("text", [*HISTORICAL.values(), CONLLU])
 def test_suggest_gives_sentences_back_as_they_came(run, write, text):
-    assert run("suggest", write("a", text)).stdout == text
+    assert run("suggest", write("a", text), "--from", "none").stdout == text
 
 
 @pytest.mark.parametrize("kind", HISTORICAL)

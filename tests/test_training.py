@@ -146,7 +146,8 @@ def test_a_script_that_the_default_encoder_lacks_is_learned_from_scratch(tmp_pat
 
     def pretraining(spell, **options):
         trees = [replace(tree, words=tuple(map(spell, tree.words))) for tree in english]
-        return fewparse.train(trees, settings=tiny.FAST | {"adapter_rank": 2}, **options).card[
+        settings = tiny.FAST | {"adapter_rank": 2}
+        return fewparse.train(trees, settings=settings, start_from="none", **options).card[
             "pretraining"
         ]
 

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,28 @@ def make_encoder(folder, architecture="roberta", tokenizer="bytes"):
     return folder
 
 
+REVISION = "0" * 40
+RECIPE = f"""
+encoder = {{ repository = "stand/in", revision = "{REVISION}", layers = 2 }}
+settings = {{ steps = 120, batch_size = 120, adapter_rank = 4 }}
+[treebanks.harbour]
+layers = true
+"""
+
+
+def cache_encoder(encoder, cache, monkeypatch):
+    shutil.copytree(encoder, cache / "models--stand--in" / "snapshots" / REVISION)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(cache))
+
+
+def make_starts(root):
+    (root / "harbour").mkdir()
+    shutil.copy(TREES, root / "harbour")
+    (root / "recipe.toml").write_text(RECIPE)
+    fewparse.rebuild(root / "recipe.toml", root, root / "en", precision="float32", device="cpu")
+    shutil.copytree(root / "en", root / "multilingual")
+
+
 PCFG = {"nonterminals": 4, "preterminals": 6, "symbol_width": 16}
 INDUCED = {
     "prpn": {"embedding_width": 12, "hidden_width": 16, "slots": 3},
@@ -78,6 +101,7 @@ SCRATCH = FAST | {
     "language_model_width": 16,
     "language_model_epochs": 1,
 }
+GRAMMARS = SCRATCH | {"grammars": 2, "grammar_updates": 3}
 PAPER = {
     "width": 16,
     "layers": 1,

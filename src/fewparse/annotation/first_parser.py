@@ -11,8 +11,8 @@ from fewparse.parser.folder import BUILT_IN, NO_START, fitting_model
 _SAMPLE = 500
 
 
-def choose_first_parser(store: Store, *, has_imported_trees: bool) -> str | None:
-    """Give a project without trees a built-in model, and return its name if it is new.
+def choose_first_parser(store: Store, *, has_imported_trees: bool) -> None:
+    """Give a project without trees a built-in model.
 
     Imported trees have a scheme of their own, into which its labels and tags must not stray.
     """
@@ -20,9 +20,7 @@ def choose_first_parser(store: Store, *, has_imported_trees: bool) -> str | None
     if has_imported_trees or options.get("start_from") or options.get("encoder"):
         store.set("built_in", None)
     elif not (store.setting("built_in") or store.one("SELECT 1 FROM trees")):
-        store.set("built_in", name := fitting_model(store.pool(_SAMPLE).values()))
-        return name
-    return None
+        store.set("built_in", fitting_model(store.pool(_SAMPLE).values()))
 
 
 def first_parser(store: Store) -> str | None:

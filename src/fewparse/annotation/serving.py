@@ -21,6 +21,7 @@ from fewparse.annotation.labels import DEFAULT_LABELS, check_label, settle
 from fewparse.annotation.project import DATABASE, Project
 from fewparse.formats.reading import TreeReader, TreeSource
 from fewparse.formats.writing import WHOLE, formatter
+from fewparse.parser.card import START
 from fewparse.parser.folder import BUILT_IN, NO_START, locate, read_model
 from fewparse.text.reading import TextReader
 from fewparse.text.sentences import TextSource
@@ -76,8 +77,7 @@ def annotate(
     opened = open_project(project, sources, style, progress)
     _remember(opened, start, encoder, settings)
     with opened.transaction(write=True) as store:
-        if first := choose_first_parser(store, has_imported_trees=trees is not None):
-            model_labels = _conventions(first)[1]
+        choose_first_parser(store, has_imported_trees=trees is not None)
         settle(store, chosen_labels, model_labels)
     if export is not None:
         count = exporting.export(opened, export, to=to, unfinished=unfinished)
@@ -141,8 +141,10 @@ def annotated_trees(project: PathLike, *, unfinished: bool = False) -> list[Tree
     return list(exporting.project_trees(Project(project), unfinished=unfinished).values())
 
 
-def _conventions(model: str) -> tuple[TokenStyle, list[str]]:
+def _conventions(model: str) -> tuple[TokenStyle | None, list[str]]:
     card, description, _ = read_model(model)
+    if card["recipe"] == START:
+        return None, []
     if card["model"] != "span" or card["recipe"] in ("paper", "distilled"):
         raise FewparseError(
             f"{model} cannot be trained further; give a model of the default recipe"

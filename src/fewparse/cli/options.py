@@ -114,7 +114,7 @@ Encoder = Annotated[
 Effort = Annotated[
     str,
     typer.Option(
-        metavar="LEVEL", help="quick (a minute on two cores), standard (ten) or thorough."
+        metavar="LEVEL", help="quick, standard (some minutes) or thorough; each takes about three times the last."
     ),
 ]
 Recipe = Annotated[

@@ -19,7 +19,7 @@ from fewparse.experiments.running import Machines, conclude
 from fewparse.experiments.specification import NOT_STATED, Experiment, SelfTraining, System
 from fewparse.experiments.study import Study
 from fewparse.formats.reading import TreeReader, TreeSource
-from fewparse.models import MODEL_KINDS
+from fewparse.models import INDUCED, MODEL_KINDS
 from fewparse.text.sentences import TextSource
 from fewparse.training.data import Sources
 from fewparse.training.recipe import Options
@@ -88,7 +88,8 @@ def compare(
             f"{unknown[0]!r} is not one of the built-in models ({', '.join(unsupervised)}). "
             "Give your own system as NAME=FILE, or its class as package.module:Class"
         )
-    names = models or (() if trees or predictions else PAPER_MODELS)
+    usual = PAPER_MODELS if recipe == "paper" else (*PAPER_MODELS, INDUCED)
+    names = models or (() if trees or predictions else usual)
     trained = [System(name=name, model=name, recipe=recipe) for name in dict.fromkeys(names)]
     if trees:
         trained += _few_shot(

@@ -14,6 +14,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from fewparse._support.errors import FewparseError, InputError
 from fewparse._support.files import PathLike
 from fewparse._support.settings import Settings, read_config
+from fewparse.models import INDUCED
 from fewparse.scoring.baselines import BASELINES
 from fewparse.scoring.conventions import find_convention
 from fewparse.training.recipes import learns_from_trees
@@ -124,7 +125,9 @@ class Experiment(Settings):
     system: list[System] = Field(default_factory=list)
 
     def budgets_of(self, system: System) -> list[int]:
-        """A system that needs trees has no run at a budget of none."""
+        """A system that needs trees has no run at a budget of none, and `induced` has no other."""
+        if system.model == INDUCED:
+            return [0]
         needs_trees = system.learns_from_trees or system.substituted_text
         return sorted({size for size in system.budgets or self.budgets if size or not needs_trees})
 

@@ -125,7 +125,7 @@ def keep_more_kernels() -> None:
     Making them again and again also riddles the heap. This counts only before torch's first kernel.
     """
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(name, "4096")
+        os.environ.setdefault(name, "2048")
 
 
 @contextmanager

@@ -33,6 +33,7 @@ MANIFEST, DESCRIPTION, WEIGHTS, CARD = (
     "README.md",
 )
 BUILT_IN = ("en", "multilingual")
+BUILT_IN_ROOT = Path(__file__).parents[1] / "builtin"
 NO_START = "none"
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _SECONDS_FOR_THE_HUB = 10
@@ -139,7 +140,7 @@ def fitting_model(sentences: Iterable[Iterable[str]]) -> str:
 
 
 def built_in_folder(name: str) -> Path:
-    return Path(__file__).parents[1] / "builtin" / name
+    return BUILT_IN_ROOT / name
 
 
 def name_of(folder: PathLike) -> str:
@@ -183,7 +184,7 @@ def _download(repository: str) -> Path:
 
 def find_model(path: PathLike) -> Path | None:
     """The folder, if `path` names a model, whole or not."""
-    folder = locate(path)
+    folder = Path(path) if Path(path).is_file() else locate(path)
     return folder if (folder / MANIFEST).exists() else None
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-
 import torch
 from torch import Tensor, nn
 
@@ -47,25 +45,6 @@ def adapter_weights(network: nn.Module) -> dict[str, Tensor]:
         if isinstance(module, Adapted)
         for side in ("down", "up")
     }
-
-
-@torch.no_grad()
-def load_mean(network: nn.Module, members: Sequence[Mapping[str, Tensor]]) -> None:
-    """Give a network the mean of several sets of its weights (Wortsman et al. 2022).
-
-    An adapter is a product, so its mean is all the members' adapters side by side.
-    """
-    for name, parameter in network.named_parameters():
-        if name not in members[0]:
-            continue
-        owner, _, side = name.rpartition(".")
-        found = [weights[name] for weights in members]
-        if not isinstance(network.get_submodule(owner), Adapted):
-            parameter.copy_(torch.stack(found).mean(0))
-        else:
-            parameter.data = (
-                torch.cat(found, 1) if side == "down" else torch.cat(found) / len(found)
-            )
 
 
 def merged(weight: Tensor, down: Tensor, up: Tensor) -> Tensor:

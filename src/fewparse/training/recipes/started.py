@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import torch
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 
 from fewparse._support.errors import FewparseError
-from fewparse._support.settings import Settings
+from fewparse._support.settings import Settings, Share
 from fewparse.models.encoders.pretrained import PretrainedEncoder
 from fewparse.models.span.config import SpanConfig
 from fewparse.models.span.model import Known, SpanModel
@@ -24,17 +24,19 @@ from fewparse.training.recipes.pretrained import sample_of, scratch_instead, unr
 from fewparse.training.run import Run
 from fewparse.training.starts import likeness
 
+# A parser that has left its start behind is surer than it should be. This was fitted on dev trees.
+_FAR_CALIBRATION = (0.25, -0.6)
+
 
 class StartedSettings(FewShotSettings):
     adapter_rank: PositiveInt = 16
-    frozen_layers: NonNegativeInt = 5
-    """A start's lowest layers have little to learn, and leaving them saves a third of the time."""
-    learning_rate: PositiveFloat = 5e-4
-    head_learning_rate: PositiveFloat = 1e-3
-    steps: PositiveInt = 200
-    rounds: NonNegativeInt = 3
-    round_sentences: PositiveInt = 1_300
-    round_steps: PositiveInt = 480
+    frozen_layers: NonNegativeInt = 3
+    """A start's lowest layers have little to learn, and leaving them saves time."""
+    threshold: Share = 0.5
+    steps: PositiveInt = 160
+    rounds: NonNegativeInt = 2
+    round_sentences: PositiveInt = 1_400
+    round_steps: PositiveInt = 450
 
 
 class Started(Recipe[StartedSettings]):
@@ -42,7 +44,10 @@ class Started(Recipe[StartedSettings]):
 
     name = "started"
     settings_class = StartedSettings
-    efforts = {"quick": {"steps": 120, "rounds": 1, "round_sentences": 600, "round_steps": 220}}
+    efforts = {
+        "quick": {"steps": 110, "rounds": 1, "round_sentences": 600, "round_steps": 200},
+        "thorough": {"steps": 250, "rounds": 6, "round_sentences": 1_600, "round_steps": 550},
+    }
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
@@ -93,7 +98,20 @@ class Started(Recipe[StartedSettings]):
         model = SpanModel(self._config(data, reach), self._encoder).to(run.hardware.device)
         self._encoder.adapt(settings.adapter_rank, settings.frozen_layers)
         pull_back = _tether(model, model.inherit(start, counterparts), reach)
-        return FewShotTrainer(model, settings, data, run, pull_back).train()
+        balances = "threshold" not in self.options.settings and settings.loss == "crf"
+        text = usable_text(data)
+
+        def after_stage() -> None:
+            pull_back()
+            if balances:
+                threshold = likeness.balancing_threshold(model, data.trees, text, reach)
+                model.config = replace(model.config, threshold=threshold)
+
+        FewShotTrainer(model, settings, data, run, after_stage).train()
+        pairs = zip(start.config.calibration, _FAR_CALIBRATION, strict=True)
+        calibration = tuple(near + reach * (far - near) for near, far in pairs)
+        model.config = replace(model.config, calibration=calibration)
+        return model
 
     def _config(self, data: Data, reach: float) -> SpanConfig:
         start, settings = self._start.config, self.settings
@@ -122,6 +140,6 @@ def _tether(model: SpanModel, known: Known, reach: float) -> Callable[[], None]:
         for name, weight in model.named_parameters():
             is_encoder = name.startswith("encoder.") and not name.endswith(".down")
             if weight.requires_grad and (is_encoder or name in known):
-                weight.lerp_(anchors[name], (1 - reach) * known.get(name, weight.new_ones(())))
+                weight.lerp_(anchors[name], (1.0 - reach) * known.get(name, weight.new_ones(())))
 
     return pull_back

@@ -53,7 +53,7 @@ class Label(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Dialect:
-    """The keys of a dialect file, which docs/trees.md explains."""
+    """The keys of a dialect file, which docs/dialects.md explains."""
 
     name: str
     description: str = ""
