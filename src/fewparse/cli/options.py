@@ -114,7 +114,8 @@ Encoder = Annotated[
 Effort = Annotated[
     str,
     typer.Option(
-        metavar="LEVEL", help="quick, standard (some minutes) or thorough; each takes about three times the last."
+        metavar="LEVEL",
+        help="quick, standard (some minutes) or thorough; each takes about three times the last.",
     ),
 ]
 Recipe = Annotated[

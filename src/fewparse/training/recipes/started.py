@@ -32,7 +32,8 @@ class StartedSettings(FewShotSettings):
     adapter_rank: PositiveInt = 16
     frozen_layers: NonNegativeInt = 3
     """A start's lowest layers have little to learn, and leaving them saves time."""
-    threshold: Share = 0.5
+    threshold: Share = 0.6
+    """A start brackets more deeply than most schemes, and self-training would make more of that."""
     steps: PositiveInt = 160
     rounds: NonNegativeInt = 2
     round_sentences: PositiveInt = 1_400
@@ -98,16 +99,7 @@ class Started(Recipe[StartedSettings]):
         model = SpanModel(self._config(data, reach), self._encoder).to(run.hardware.device)
         self._encoder.adapt(settings.adapter_rank, settings.frozen_layers)
         pull_back = _tether(model, model.inherit(start, counterparts), reach)
-        balances = "threshold" not in self.options.settings and settings.loss == "crf"
-        text = usable_text(data)
-
-        def after_stage() -> None:
-            pull_back()
-            if balances:
-                threshold = likeness.balancing_threshold(model, data.trees, text, reach)
-                model.config = replace(model.config, threshold=threshold)
-
-        FewShotTrainer(model, settings, data, run, after_stage).train()
+        FewShotTrainer(model, settings, data, run, pull_back).train()
         pairs = zip(start.config.calibration, _FAR_CALIBRATION, strict=True)
         calibration = tuple(near + reach * (far - near) for near, far in pairs)
         model.config = replace(model.config, calibration=calibration)

@@ -7,11 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from statistics import fmean
 
-import numpy as np
-from numpy.typing import NDArray
-
-from fewparse import charts
-from fewparse._support.progress import Progress
 from fewparse.models.span.model import Counterparts, SpanModel
 from fewparse.text.sentences import Words
 from fewparse.trees.punctuation import content_mask
@@ -23,7 +18,6 @@ _MOST_SENTENCES = 200
 _USUAL_ERROR = 0.04
 # What each further error adds to the reach, and the brackets that make it whole without any.
 _PER_ERROR, _MANY_BRACKETS = 4, 10_000
-_THRESHOLDS, _USUAL_THRESHOLD = (0.5, 0.35, 0.65, 0.25, 0.8), 0.5
 
 
 def counterparts(start: SpanModel, trees: Sequence[Tree]) -> Counterparts:
@@ -66,32 +60,6 @@ def reach(error: float, brackets: int) -> float:
     return min(
         1.0, _PER_ERROR * max(0, error - _USUAL_ERROR) + math.sqrt(brackets / _MANY_BRACKETS)
     )
-
-
-def balancing_threshold(
-    model: SpanModel, trees: Sequence[Tree], text: Sequence[Words], reach: float
-) -> float:
-    """The threshold at which the text gets as many brackets for each word as the trees have.
-
-    A start brackets more deeply than some schemes and less than others, and self-training would
-    make more of that. The trees count as far as the `reach` goes.
-    """
-    complete, text = [tree for tree in trees if not tree.partial], text[:_MOST_SENTENCES]
-    if not complete or len(text) < _MOST_SENTENCES:
-        return _USUAL_THRESHOLD
-
-    def count(batch: list[Words]) -> NDArray[np.int64]:
-        scored = model.score(batch)
-        chances = model.span_probabilities(scored)
-        chosen = [charts.best_trees(chances - value, scored.lengths) for value in _THRESHOLDS]
-        counts: NDArray[np.int64] = np.sum(chosen, (2, 3)).T
-        return counts
-
-    counts = model.in_batches(count, text, list(map(model.size, text)), Progress())
-    depths = np.sum(counts, 0) / sum(map(len, text))
-    usual = depths[_THRESHOLDS.index(_USUAL_THRESHOLD)]
-    own = sum(len(chains(tree)) for tree in complete) / sum(map(len, complete))
-    return _THRESHOLDS[np.abs(depths - usual - reach * (own - usual)).argmin()]
 
 
 def _some(trees: Sequence[Tree]) -> Sequence[Tree]:
