@@ -160,8 +160,12 @@ def figures(row, *keys):
 def built_in_table():
     keys = ("unlabeled", "labeled", "functions", "empties", "antecedents")
     lines = [
-        [f"`{row['model']}`", CORPORA[row["corpus"]], *figures(row, *keys)]
-        + [f"{row['calibration_error']:.3f}"]
+        [
+            f"`{row['model']}`",
+            CORPORA[row["corpus"]],
+            *figures(row if row["model"] == "en" else {"unlabeled": row["unlabeled"]}, *keys),
+            f"{row['calibration_error']:.3f}",
+        ]
         for row in measured("built_in")
     ]
     scores = ["Unlabeled", "Labelled", "Functions", "Empties", "Antecedents", "ECE"]
@@ -171,7 +175,9 @@ def built_in_table():
 def starts_table():
     bare = {(row["corpus"], row["trees"]): row for row in measured("layers")}
     lines = []
-    for row in sorted(measured("starts"), key=lambda r: (r["corpus"], r["trees"], "seconds" in r)):
+    for row in sorted(
+        measured("starts"), key=lambda r: (r["corpus"], r["trees"], "model" not in r, r["options"])
+    ):
         effort = row["options"].partition("--effort ")[2]
         given = f"{row['trees']} trees, text" if row["trees"] else "text"
         beside = {} if effort else bare.get((row["corpus"], row["trees"]), {})
@@ -191,8 +197,12 @@ def starts_table():
 
 def induced_table():
     lines = [
-        [CORPORA[row["corpus"]], row["options"], *figures(row, "unlabeled", "sentence_f1")]
-        + [f"{row['seconds'] / 60:.1f}"]
+        [
+            CORPORA[row["corpus"]],
+            row["options"],
+            *figures(row, "unlabeled", "sentence_f1"),
+            f"{row['seconds'] / 60:.1f}",
+        ]
         for row in measured("induced")
     ]
     header = ["Corpus", "Options", "Default score", "Sentence F1", "Minutes"]

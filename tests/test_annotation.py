@@ -65,7 +65,7 @@ def test_an_estimate_never_scores_a_tree_that_was_trained_on(monkeypatch):
         """Parses as the gold trees do where it has enough of them, but for the planted slip."""
 
         def __init__(self, trees, **options):
-            self.known = {item.tree.words for item in trees}
+            self.known, self.card = {item.tree.words for item in trees}, {"treebanks": {}}
 
         def pipe(self, items):
             assert not self.known & {item.tree.words for item in items}

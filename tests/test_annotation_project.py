@@ -251,7 +251,7 @@ def test_relabelling_all_hits_has_a_preview_and_one_undo(annotate, desk, write, 
 def test_retraining_lists_the_trees_that_the_parser_disagrees_with(tmp_path, model):
     slip = next(fewparse.baseline("left-branching", TREES[7:8]))
     desk = start(tmp_path, None, [*TREES[:7], slip, *TREES[8:30]])
-    serving._remember(desk.project, model, None, {"steps": 1})
+    serving._remember(desk.project, str(model), None, {"steps": 1})
     learning.retrain(desk.project, Progress(), desk.load_model)
     assert desk.status()["trained_on"] == 30
     rows = listed(desk, "disputed")["rows"]

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -508,7 +509,14 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(
     address, client = cluster
     text = tiny.SAMPLE / "text.txt"
     parsed = run("parse", model, text, "--window", 200, "--to", "jsonl", "--scheduler", address)
-    assert parsed.stdout == run("parse", model, text, "--to", "jsonl").stdout != ""
+    # In batches of other sizes, a probability can round the other way.
+    chance, local = (
+        re.compile(r'"probability": ([\d.]+)'),
+        run("parse", model, text, "--to", "jsonl"),
+    )
+    assert chance.sub("", parsed.stdout) == chance.sub("", local.stdout) != ""
+    ours, theirs = (list(map(float, chance.findall(one.stdout))) for one in (parsed, local))
+    assert ours == pytest.approx(theirs, abs=2e-4)
     failed = run("parse", model, text, "--device", "nowhere", "--scheduler", address)
     assert "'nowhere' is not available" in failed.stderr
     wait_until(lambda: not any(our_plugins(client).values()))

@@ -156,11 +156,11 @@ def test_adapting_keeps_the_heads_and_adds_to_them(folder, files, write):
 
 
 def test_students_and_parsers_from_scratch_have_the_layers(folder, files):
-    sizes = {"width": 16, "vector_width": 8, "layers": 1, "scorer_width": 16, "steps": 80}
+    sizes = {"width": 16, "vector_width": 8, "layers": 1, "scorer_width": 16, "steps": 130}
     sizes |= {"learning_rate": 0.02, "head_learning_rate": 0.02}
     student = fewparse.distill(folder, text=files / "text.txt", settings=sizes, device="cpu")
     sizes = {"width": 16, "language_model_width": 16, "language_model_epochs": 1, "teachers": 2}
-    settings = sizes | {"steps": 60, "rounds": 1, "round_steps": 20, "dropout": 0.1}
+    settings = sizes | {"steps": 90, "rounds": 1, "round_steps": 30, "dropout": 0.1}
     scratch = fewparse.train(
         files / "few.psd", text=files / "text.txt", encoder="scratch", settings=settings
     )

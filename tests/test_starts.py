@@ -20,6 +20,7 @@ from fewparse.annotation.desk import Desk
 from fewparse.annotation.project import Project
 from fewparse.models.encoders.pinned import Pinned
 from fewparse.parser import folder, weights
+from fewparse.training import rebuilding
 from fewparse.training.recipes import started
 from fewparse.training.starts import likeness
 from fewparse.training.starts.plan import Plan
@@ -44,10 +45,8 @@ def parses(parser):
 
 def test_packing_keeps_what_was_learned(tiny_starts, tmp_path, monkeypatch):
     """The twin is the model as training left it, with its adapters merged and nothing rounded."""
-    from fewparse.training.starts import building
-
-    trained, follow = [], building.follow
-    monkeypatch.setattr(building, "follow", lambda *a: trained.append(follow(*a)) or trained[0])
+    trained, follow = [], rebuilding.follow
+    monkeypatch.setattr(rebuilding, "follow", lambda *a: trained.append(follow(*a)) or trained[0])
     recipe, settings = tiny_starts / "recipe.toml", {"steps": 20}
     fewparse.rebuild(recipe, tiny_starts, tmp_path / "m", settings=settings, **EXACT)
     loaded = fewparse.load(tmp_path / "m", **EXACT).model.state_dict()

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from fewparse import FewparseError, load
-from fewparse.parser import parser
+from fewparse.parser import weights
 
 
 @pytest.fixture
@@ -30,12 +30,12 @@ def test_a_newer_format_is_named(copy):
 
 
 def test_a_failed_save_leaves_the_previous_model_whole(copy, monkeypatch):
-    def full_disk(weights, file):
+    def full_disk(tensors, file):
         file.write_bytes(b"part")
         raise OSError(28, "No space left on device")
 
     loaded = load(copy)
-    monkeypatch.setattr(parser, "save_file", full_disk)
+    monkeypatch.setattr(weights, "save_file", full_disk)
     with pytest.raises(OSError, match="No space"):
         loaded.save(copy, overwrite=True)
     assert load(copy).parse("Gulls followed.") == loaded.parse("Gulls followed.")

@@ -36,7 +36,7 @@ from .training.api import self_train as self_train
 from .training.api import train as train
 from .training.demo import demo as demo
 from .training.ensembles import ensemble as ensemble
-from .training.starts.building import rebuild as rebuild
+from .training.rebuilding import rebuild as rebuild
 from .trees.tree import Span as Span
 from .trees.tree import Tree as Tree
 

@@ -8,6 +8,7 @@ from typing import Annotated
 import torch
 from pydantic import Field, PositiveInt
 from safetensors.torch import load_file
+from tokenizers import Tokenizer
 from torch import Tensor
 
 from fewparse._support.downloads import encoder_files
@@ -38,9 +39,8 @@ class Pinned(Description):
     def encoder(self, dtype: torch.dtype, progress: Progress) -> PretrainedEncoder:
         """The encoder as it was pretrained."""
         shape, weights, tokenizer = self.read(progress)
-        backbone, subwords = Bert(shape), Subwords.from_json(tokenizer, 0)
+        backbone, pieces = Bert(shape), Tokenizer.from_str(tokenizer)
         backbone.load_state_dict(
             {k: w.to(dtype, copy=True) for k, w in weights.items()}, assign=True
         )
-        subwords.unknown_id = subwords.tokenizer.token_to_id(_UNKNOWN)
-        return PretrainedEncoder(backbone, subwords)
+        return PretrainedEncoder(backbone, Subwords(pieces, pieces.token_to_id(_UNKNOWN) or 0))

@@ -86,7 +86,7 @@ class Induced(Scratch):
         for number in range(settings.grammars):
             run.seed_torch(purpose := f"grammar-{number}")
             rng = run.random(purpose)
-            count, strength = (values[number % len(values)] for values in (_CLASSES, _STRENGTHS))
+            count, strength = _CLASSES[number % len(_CLASSES)], _STRENGTHS[number % len(_STRENGTHS)]
             classes = forms.classes(count, np.random.default_rng(rng.getrandbits(64)))
             grammar = SteeredGrammar(classes, _NONTERMINALS, strength)
             grammar.learn(short, settings.grammar_updates, rng)

@@ -1,1 +1,1 @@
-"""Making the parsers that others start from, such as the built-in ones, out of whole treebanks."""
+"""Starts, such as the built-in models: what goes into one, and how well one fits new trees."""
