@@ -152,7 +152,7 @@ def test_a_treebank_is_corrected_searched_and_exported_whole(server, open_page, 
     assert (page.texts(".lemma")[1], page.text("#after")) == ("gull", "waited .")
     assert "boat$ $en" in page.text(".word bdi")
     assert not page.find("#steps button", "Previous").is_enabled()
-    assert not page.find("#menu button", "Cancel training").is_displayed()
+    assert not page.find("#menu button", "Cancel").is_displayed()
     page.click(".empty", "*T*")
     assert page.texts("#sentence .coindexed:not(.selected)") == ["WNP-10"]
     page.press("g h i f T M P Enter g c c")
@@ -330,7 +330,7 @@ def test_a_slow_download_is_shown_and_cancelled_and_a_failed_one_explained(serve
     server.start("--trees", tiny.SAMPLE / "test.trees", "--encoder", "stand/in", env=hub.env)
     page = open_page()
     page.expect("#model", "Downloading stand/in, in MB (", 120)
-    page.click("#menu button", "Cancel training")
+    page.click("#menu button", "Cancel")
     page.expect("#model", "Training was cancelled.")
     hub.down = True
     page.press("Shift+r")

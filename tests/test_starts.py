@@ -153,6 +153,7 @@ def test_text_alone_adapts_and_keeps_the_starts_scheme():
     assert adapted.card["labels"] == start.card["labels"]
     assert adapted.card["data"]["labeled_trees"] == 70
     assert not tiny.same_weights(adapted, start)
+    assert adapted.model.config.threshold == adapted.card["settings"]["threshold"] < 0.5
     with pytest.raises(FewparseError, match="nothing to learn from"):
         train(None, text=["Hello"])
 

@@ -82,7 +82,7 @@ export const COMMANDS = [
   { keys: ["Shift+G"], name: "Progress", help: "Plot how the parser has done", place: "menu", anywhere: true, run: () => toggleTab("progress") },
   { keys: ["Shift+L"], name: "Labels", help: "Edit the label set", place: "menu", run: setLabels },
   { keys: ["Shift+R"], name: "Retrain", help: "Retrain the parser now, or cancel that", place: "menu", hides: true, when: () => !state.status.training, run: control("train") },
-  { keys: ["Shift+R"], name: "Cancel training", place: "menu", hides: true, when: () => state.status.training, run: control("train/cancel") },
+  { keys: ["Shift+R"], name: "Cancel", place: "menu", hides: true, when: () => state.status.training, run: control("train/cancel") },
   { keys: ["E"], name: "Export", help: "Download the trees", place: "menu", run: exportTrees },
   { keys: ["?"], name: "Keys", help: "Show this sheet", place: "menu", run: () => consult("help") },
 ];

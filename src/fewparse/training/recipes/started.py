@@ -26,6 +26,8 @@ from fewparse.training.starts import likeness
 
 # A parser that has left its start behind is surer than it should be. This was fitted on dev trees.
 _FAR_CALIBRATION = (0.25, -0.6)
+# In a new language a start is unsure, and with no trees to hold them it would lose its brackets.
+_THRESHOLD_WITHOUT_TREES = 0.35
 
 
 class StartedSettings(FewShotSettings):
@@ -63,6 +65,8 @@ class Started(Recipe[StartedSettings]):
                 "there is nothing to learn from: give some trees, or sentences of 3 to 60 tokens "
                 "with --text. To use a built-in model as it is, run `fewparse parse en`"
             )
+        if "threshold" not in self.options.settings:
+            self.settings = self.settings.model_copy(update={"threshold": _THRESHOLD_WITHOUT_TREES})
         return data
 
     def suited_to(self, data: Data, run: Run) -> Recipe[Settings]:
