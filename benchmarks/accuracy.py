@@ -40,7 +40,7 @@ def measure(model, gold):
     parser = fewparse.load(model)
     predicted, with_tags = list(parser.pipe(gold)), parser.pipe(gold, format="trees")
     score, outcomes = fewparse.score(gold, predicted), list(span_outcomes(gold, predicted))
-    tagged = fewparse.score(gold, with_tags)
+    tagged = fewparse.score(gold, with_tags) if score.has_labels else score
     return {
         "unlabeled": score.unlabeled.f1,
         "labeled": score.labeled.f1 if score.has_labels else None,
