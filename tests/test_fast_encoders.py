@@ -1,4 +1,4 @@
-"""Our own BERT, integer products and the student, each against the plain way."""
+"""Our own BERT, and integer products, each against the plain way."""
 
 import shutil
 import subprocess
@@ -13,7 +13,7 @@ from tokenizers import Tokenizer, models
 from torch import nn
 
 import fewparse
-from fewparse import FewparseError, load
+from fewparse import load
 from fewparse.models.encoders import hub
 from fewparse.models.encoders.bert import Bert
 from fewparse.models.encoders.pretrained import PretrainedEncoder
@@ -24,7 +24,6 @@ from fewparse.nn.int8 import Int8Linear, is_exact, quantize
 TEXT = tiny.SAMPLE / "text.txt"
 LINES = TEXT.read_text("utf-8").splitlines()
 LEVELS = hardware.choose_int8_levels(torch.device("cpu"))
-STUDENT = {"width": 32, "vector_width": 16, "scorer_width": 16, "batch_size": 300}
 needs_int8 = pytest.mark.skipif(not LEVELS, reason="this CPU has no fast integer products")
 
 
@@ -181,23 +180,3 @@ def test_parsing_does_not_import_transformers(model):
     program = "import sys, fewparse; fewparse.load(sys.argv[1]).parse('A b'); "
     program += "sys.exit('transformers' in sys.modules)"
     subprocess.run([sys.executable, "-c", program, model], check=True)
-
-
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=tiny.needs_cuda)])
-def test_a_student_follows_its_teacher_and_inherits_its_budget(model, tmp_path, device):
-    settings = STUDENT | {"steps": 150}
-    student = fewparse.distill(
-        model, text=TEXT, output=tmp_path / "s", settings=settings, device=device
-    )
-    teacher, trees = load(model), list(student.pipe(LINES))
-    assert fewparse.score(teacher.pipe(LINES), trees).unlabeled.f1 > 70
-    assert student.card["data"]["labeled_trees"] == teacher.card["data"]["labeled_trees"]
-    assert student.card["pretraining"] == teacher.card["pretraining"]
-    if device == "cpu":
-        reloaded = load(tmp_path / "s", device="cpu").pipe(LINES[:40], window=1)
-        assert list(map(str, reloaded)) == list(map(str, trees[:40]))
-    assert student.parse(["未知", "\u200b"]).words == ("未知", "\u200b")
-    with pytest.raises(FewparseError, match="large enough"):
-        fewparse.distill(student, text=TEXT)
-    with pytest.raises(FewparseError, match="is the teacher"):
-        fewparse.distill(model, text=TEXT, output=model, overwrite=True)

@@ -185,6 +185,17 @@ def test_whole_trees_can_be_turned_off(train, folder, files):
         assert format_tree(tree := parser.parse("the gull left .")) == str(tree)
 
 
+def test_parsing_leaves_out_the_layers_only_where_they_cannot_show(folder, files, run):
+    text = files / "text.txt"
+    whole = list(fewparse.load(folder).pipe(text))
+    bare = list(fewparse.load(folder, whole_trees=False).pipe(text))
+    assert bare == whole
+    assert any(any(tree.functions) for tree in whole)
+    assert not any(any(tree.functions) or tree.empties for tree in bare)
+    subjects = run("parse", folder, text, "--to", "phrases", "--label", "NP-SBJ").stdout
+    assert len(subjects.splitlines()) == sum(len(tree.phrases("NP-SBJ")) for tree in whole) > 0
+
+
 def test_a_resumed_run_has_the_same_layers(train, files, tmp_path):
     options = {"text": files / "rest.psd", "settings": {"steps": 6, "round_steps": 6}}
     whole = train(files / "few.psd", **options)

@@ -14,7 +14,14 @@ from annotator import act
 import fewparse
 from fewparse.annotation.desk import Desk
 from fewparse.annotation.project import Project
-from fewparse.training.recipes import distilled, induced, pretrained, scratch, started
+from fewparse.training.recipes import (
+    bilstm_student,
+    induced,
+    pretrained,
+    scratch,
+    started,
+    transformer_student,
+)
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -51,7 +58,9 @@ def workplace(tmp_path, monkeypatch, tiny_encoder, tiny_built_in, attempted):
         monkeypatch.setitem(started.Started.efforts, effort, tiny.FAST)
         monkeypatch.setitem(induced.Induced.efforts, effort, tiny.GRAMMARS)
         monkeypatch.setitem(scratch.Scratch.efforts, effort, tiny.SCRATCH)
-        monkeypatch.setitem(distilled.Distilled.efforts, effort, {"steps": 3})
+        monkeypatch.setitem(bilstm_student.BilstmStudent.efforts, effort, {"steps": 3})
+        shallow = {"steps": 3, "layers": 1}
+        monkeypatch.setitem(transformer_student.TransformerStudent.efforts, effort, shallow)
 
     def accept_a_tree(server, sockets):
         desk = Desk(Project("project"))

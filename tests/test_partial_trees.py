@@ -52,7 +52,7 @@ def test_the_loss_sums_over_the_trees_that_agree():
     scores = torch.randn(1, 6, 6, generator=torch.Generator().manual_seed(0), requires_grad=True)
     mask, nothing = constraint_mask([tree], scores.shape, rooted=False), torch.zeros(0, 3).long()
     fast = crf_loss(
-        scores, torch.tensor([5]), nothing, nothing.float(), nothing[:, 0], mask, cost=0
+        scores, torch.tensor([5]), 0 * scores, nothing.float(), nothing[:, 0], mask, cost=0
     )
     trees = torch.from_numpy(all_trees(5))
     totals = (trees * scores).sum((1, 2))

@@ -41,7 +41,8 @@ def test_crf_loss_equals_a_sum_over_all_trees(cost):
         gold_score += scores[0, start, end] + logits[start, end].log_softmax(0)[label]
     totals = (trees * scores).sum((1, 2)) + cost * (trees != is_gold).sum((1, 2))
     slow = totals.logsumexp(0) - gold_score
-    assert_same_value_and_gradients(crf_loss(*arguments, cost=cost), slow, [scores, logits])
+    fast = crf_loss(*arguments[:2], is_gold[None].float(), *arguments[3:], cost=cost)
+    assert_same_value_and_gradients(fast, slow, [scores, logits])
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -78,7 +78,7 @@ def parse(
     from fewparse.parser.bulk import can_be_reread, job_key, parse_into
     from fewparse.parser.folder import FILES, locate, make_ready
     from fewparse.text.reading import TextReader
-    from fewparse.text.writing import writer
+    from fewparse.text.writing import needs_whole_trees, writer
 
     # torch keeps a kernel for each shape of batch, which for a long text adds up to 500 MB.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
@@ -106,7 +106,12 @@ def parse(
         make_ready(folder, progress)
     load = partial(fewparse.load_on_cluster, scheduler) if scheduler else fewparse.load
     parser = load(
-        folder, device=device, precision=precision, decoder=decoder, model_class=model_class
+        folder,
+        device=device,
+        precision=precision,
+        decoder=decoder,
+        model_class=model_class,
+        whole_trees=needs_whole_trees(to, label or ()),
     )
     bars = not is_typed and (output is not None or not sys.stdout.isatty())
     with reporter(verbose=False, bars=bars, is_timed=not is_typed) as progress:

@@ -98,6 +98,10 @@ def distill(
         str | None,
         typer.Option("--output", "-o", metavar="MODEL", help="Default: MODEL-student."),
     ] = None,
+    student: Annotated[
+        str,
+        typer.Option(metavar="KIND", help="bilstm is the fastest; transformer is more accurate."),
+    ] = "bilstm",
     effort: options.Effort = "standard",
     config: options.Config = None,
     assignments: options.Assignments = None,

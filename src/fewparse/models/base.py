@@ -71,6 +71,9 @@ class Model(Learner):
         """Switch to another way of getting trees from the same weights."""
         raise FewparseError(f"{self.kind} has only one decoder")
 
+    def keep_to_skeletons(self) -> None:
+        """Spend no more time on predicting function tags, empty elements and indices."""
+
     def finish(self) -> None:
         """Take the form in which the model is saved, once training is over."""
 

@@ -199,12 +199,14 @@ def load(
     precision: str = "auto",
     decoder: str | None = None,
     model_class: str | None = None,
+    whole_trees: bool = True,
 ) -> Parser:
     """Load a model folder, a Hugging Face repository, "en" or "multilingual". No code of it runs.
 
     A folder needs no network, and a built-in model only for its encoder, on first use.
     `decoder` replaces the saved one, for the models that have several. A model of an outside
-    class loads only if `model_class` names that class, as `package.module:Class`.
+    class loads only if `model_class` names that class, as `package.module:Class`. Without
+    `whole_trees` it predicts no function tags or empty elements, which is faster.
     """
     card, network, file = read_model(path)
     if model_class is None and network.kind not in MODEL_KINDS:
@@ -235,4 +237,6 @@ def load(
     model.use_int8(levels)
     if decoder is not None:
         model.use_decoder(decoder)
+    if not whole_trees:
+        model.keep_to_skeletons()
     return Parser(model.to(target), network.token_style, card)

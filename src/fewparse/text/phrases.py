@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from fewparse._support.errors import InputError
 from fewparse._support.files import TOKEN
 from fewparse.text.sentences import Passage
-from fewparse.trees.layers import labels_of, style_of
+from fewparse.trees.layers import with_functions
 from fewparse.trees.tree import Tree
 
 Parsed = tuple[Passage, Tree]
@@ -32,24 +32,13 @@ def phrases_of(passage: Passage, tree: Tree, labels: Collection[str] = ()) -> It
     offsets = None if text is None else tree.offsets
     text = " ".join(tree.words) if text is None else text
     offsets = offsets or tuple(token.span() for token in TOKEN.finditer(text))
-    by_function = _with_functions(tree, labels)
+    by_function = with_functions(tree, labels)
     shift, name = passage.start or 0, passage.name
     for index, (first, last, label) in enumerate(tree.spans):
         if not labels or label in labels or index in by_function:
             start, end = offsets[first][0], offsets[last - 1][1]
             probability = tree.probabilities[index] if tree.probabilities else None
             yield Phrase(name, label, start, end, text[start - shift : end - shift], probability)
-
-
-def _with_functions(tree: Tree, labels: Collection[str]) -> set[int]:
-    """The spans that labels such as `NP-SBJ` ask for."""
-    wanted = [parts for parts in map(style_of(tree).dialect.label, labels) if parts.functions]
-    return {
-        index
-        for parts in wanted
-        for index, found in enumerate(labels_of(tree))
-        if found.category == parts.category and set(found.functions) >= set(parts.functions)
-    }
 
 
 @dataclass(frozen=True)

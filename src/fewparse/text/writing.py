@@ -12,7 +12,7 @@ from fewparse._support.files import PathLike, open_output
 from fewparse._support.progress import Progress
 from fewparse.formats.jsonl import to_row
 from fewparse.formats.whole import whole_text
-from fewparse.formats.writing import WHOLE, formatter, numbered_export
+from fewparse.formats.writing import KEEP_LAYERS, WHOLE, formatter, numbered_export
 from fewparse.text.phrases import phrases_of
 from fewparse.text.sentences import Passage
 from fewparse.trees.markup import NOTATIONS
@@ -41,6 +41,11 @@ def writer(to: str, labels: Collection[str] = ()) -> Writer:
         return lambda _, tree, number: (numbered_export(tree, number) if tree.words else "") + "\n"
     write = formatter(to)
     return lambda passage, tree, _: write(tree) + "\n"
+
+
+def needs_whole_trees(to: str, labels: Collection[str] = ()) -> bool:
+    """Whether that `writer` may look at more than the skeleton, as for the label `NP-SBJ`."""
+    return to in KEEP_LAYERS or not all(label.isalnum() for label in labels)
 
 
 def write_sentences(passages: Iterable[Passage], path: PathLike | None, progress: Progress) -> None:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fewparse._support.errors import FewparseError
+from fewparse._support.errors import FewparseError, check_choice
 from fewparse._support.files import PathLike
 from fewparse._support.progress import Progress
 from fewparse._support.settings import Settings, read_config
@@ -21,15 +21,22 @@ from fewparse.training.data import Data, Sources
 from fewparse.training.following import begin, follow, workspace_of
 from fewparse.training.recipe import Options, Recipe
 from fewparse.training.recipes import choose_recipe
-from fewparse.training.recipes.distilled import Distilled
+from fewparse.training.recipes.bilstm_student import BilstmStudent
+from fewparse.training.recipes.distilled import Distilled, StudentSettings
+from fewparse.training.recipes.transformer_student import TransformerStudent
 from fewparse.training.run import Run
 from fewparse.training.self_training import LONGEST_LESSON, lessons
 from fewparse.trees.dialects import DialectSource
+from fewparse.trees.tree import Tree
 
 Teacher = Parser | TreeSource
 
 _EXAMPLE_LENGTH = 10
 _MOST_TAUGHT = 50_000
+_STUDENTS: dict[str, type[Distilled[StudentSettings]]] = {
+    "bilstm": BilstmStudent,
+    "transformer": TransformerStudent,
+}
 
 
 def train(
@@ -77,7 +84,7 @@ def train(
     if isinstance(teacher, str | os.PathLike) and (folder := find_model(teacher)):
         teacher = _load_teacher(folder, output, run)
     if isinstance(teacher, Parser):
-        data = _taught(teacher, sources, dev, text, run)
+        data = _taught(teacher, teacher.model.parse, _MOST_TAUGHT, sources, dev, text, run)
     else:
         data = sources.read(trees, dev, text, teacher, seed, chosen.token_style)
     return _train_and_save(chosen, data, run, output, overwrite)
@@ -100,6 +107,7 @@ def distill(
     *,
     text: TextSource,
     output: PathLike | None = None,
+    student: str = "bilstm",
     effort: str = "standard",
     config: PathLike | None = None,
     settings: Mapping[str, object] | None = None,
@@ -113,16 +121,20 @@ def distill(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Parser:
-    """Train a small, fast parser on the trees that `teacher` gives for `text`. See `train`."""
+    """Train a small, fast parser on the trees that `teacher` gives for `text`. See `train`.
+
+    The `student` is a "bilstm", which is the fastest, or a "transformer", which is more accurate.
+    """
+    check_choice("student", student, _STUDENTS)
     run = begin(output, overwrite, device, precision, seed, progress)
     folder = None
     if not isinstance(teacher, Parser):
         folder = str(locate(teacher))
         teacher = _load_teacher(folder, output, run)
     options = Options(effort=effort, settings=_values(config, settings))
-    recipe = Distilled(options, teacher.model, folder)
+    recipe = _STUDENTS[student](options, teacher.model, folder)
     sources = Sources(TreeReader(encoding=encoding), tokenized, run.progress, format, field)
-    data = _taught(teacher, sources, None, text, run)
+    data = _taught(teacher, recipe.parse, recipe.settings.sentences, sources, None, text, run)
     return _train_and_save(recipe, data, run, output, overwrite)
 
 
@@ -151,22 +163,28 @@ def _load_teacher(folder: PathLike, output: PathLike | None, run: Run) -> Parser
 
 
 def _taught(
-    teacher: Parser, sources: Sources, dev: TreeSource | None, text: TextSource | None, run: Run
+    teacher: Parser,
+    parse: Callable[..., list[Tree]],
+    count: int,
+    sources: Sources,
+    dev: TreeSource | None,
+    text: TextSource | None,
+    run: Run,
 ) -> Data:
-    """The text, with the teacher's trees for it."""
+    """The text, with the trees that the teacher's `parse` gives for the first `count` sentences."""
     if text is None:
         raise FewparseError(
             "a model can only teach with some plain sentences; give them with --text"
         )
     sources = replace(sources, scheme=teacher.scheme)
     data = sources.read(None, dev, text, None, run.seed, teacher.tokenizer.style)
-    sentences = lessons(data.text, _MOST_TAUGHT)
+    sentences = lessons(data.text, count)
     if not sentences:
         raise FewparseError(
             f"every line of the text has over {LONGEST_LESSON} tokens; put one sentence on each"
         )
     run.progress.start("Parsing the text with the teacher", len(sentences))
-    predicted = teacher.model.parse(data.tagged(sentences), run.progress)
+    predicted = parse(data.tagged(sentences), run.progress)
     return replace(data, predicted=predicted, teacher=lineage(teacher.card["model"], teacher.card))
 
 

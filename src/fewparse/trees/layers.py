@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, compress
 from operator import attrgetter, itemgetter
 
@@ -68,6 +68,17 @@ def _inserts(written: Written, spans: list[Bracket]) -> list[Insert]:
 def labels_of(tree: Tree) -> list[Label]:
     """The parts of each span's label."""
     return list(map(style_of(tree).dialect.label, _label_texts(tree)))
+
+
+def with_functions(tree: Tree, labels: Iterable[str]) -> set[int]:
+    """The indices of the spans that labels such as `NP-SBJ` ask for."""
+    wanted = [parts for parts in map(style_of(tree).dialect.label, labels) if parts.functions]
+    return {
+        index
+        for parts in wanted
+        for index, found in enumerate(labels_of(tree))
+        if found.category == parts.category and set(found.functions) >= set(parts.functions)
+    }
 
 
 def functions_of(tree: Tree) -> tuple[tuple[str, ...], ...]:

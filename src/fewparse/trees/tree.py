@@ -224,9 +224,14 @@ class Tree:
         return id_of(self)
 
     def phrases(self, label: str | None = None) -> list[str]:
-        """The words of each phrase, or of each phrase with `label`, in preorder."""
+        """The words of each phrase, or of each phrase with a `label` like NP or NP-SBJ, in preorder."""
+        from fewparse.trees.layers import with_functions
+
+        by_function = with_functions(self, [label] if label else [])
         return [
-            " ".join(self.words[s.start : s.end]) for s in self.spans if label in (None, s.label)
+            " ".join(self.words[span.start : span.end])
+            for index, span in enumerate(self.spans)
+            if label in (None, span.label) or index in by_function
         ]
 
     def walk(self) -> Iterator[tuple[int, range, int]]:

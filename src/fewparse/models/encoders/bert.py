@@ -7,7 +7,7 @@ starting up. It also has one product for queries, keys and values, and can leave
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
@@ -73,6 +73,12 @@ class Bert(nn.Module):
             self.layers = nn.ModuleList(_Layer(shape) for _ in range(shape.layers))
         self.dropout = Dropout(_DROPOUT)
         self.requires_grad_(False)
+
+    def lowest(self, layers: int) -> Bert:
+        """A copy without the higher layers."""
+        copy, own = Bert(replace(self.shape, layers=layers)), self.state_dict()
+        copy.load_state_dict({name: own[name].clone() for name in copy.state_dict()}, assign=True)
+        return copy
 
     def forward(self, ids: Tensor, attended: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         """Each layer's states `[batch * length, width]` and attention `[batch, head, query, key]`."""

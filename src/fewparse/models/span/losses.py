@@ -18,7 +18,7 @@ IGNORED = -100
 def crf_loss(
     scores: Tensor,
     lengths: Tensor,
-    gold: Tensor,
+    is_gold: Tensor,
     logits: Tensor,
     labels: Tensor,
     agreeing: charts.Mask | None = None,
@@ -28,9 +28,8 @@ def crf_loss(
 
     A labelled span scores its span score plus the log-probability of its label, so the labels
     sum out of the partition function. With partial trees, all the trees that `agreeing` allows
-    count as right.
+    count as right. `is_gold` is shaped like `scores`, and may hold probabilities.
     """
-    is_gold = torch.zeros_like(scores).index_put_(tuple(gold.T), scores.new_ones(()))
     if agreeing is None:
         raised = scores + cost * (1 - 2 * is_gold)
         right = (raised * is_gold).sum()

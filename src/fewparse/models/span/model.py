@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -158,7 +159,8 @@ class SpanModel(Model):
         logits = self.scorer.label_logits(features, gold[:, :3])
         if self.config.loss == "crf":
             agreeing, cost = self._open_spans(trees, scores), self.config.cost
-            total = crf_loss(scores, lengths, gold[:, :3], logits, gold[:, 3], agreeing, cost)
+            targets = self.span_targets(trees, gold[:, :3], scores)
+            total = crf_loss(scores, lengths, targets, logits, gold[:, 3], agreeing, cost)
         else:
             total = margin_loss(scores, lengths, gold[:, :3], logits, gold[:, 3])
         if reading.tag_logits is not None:
@@ -184,6 +186,10 @@ class SpanModel(Model):
             total = total + _LAYER_WEIGHT * self.heads.loss(words, reading.tag_parts[whole], given)
         mean: Tensor = total / lengths.sum()
         return mean
+
+    def span_targets(self, trees: Sequence[Tree], spans: Tensor, scores: Tensor) -> Tensor:
+        """A chart like `scores` of how right each span is, given the rows of the trees' `spans`."""
+        return torch.zeros_like(scores).index_put_(tuple(spans.T), scores.new_ones(()))
 
     def _open_spans(self, trees: Sequence[Tree], scores: Tensor) -> charts.Mask | None:
         """If some trees are partial, the mask of the trees that agree with the given ones."""
@@ -255,6 +261,9 @@ class SpanModel(Model):
         if self.heads:
             self.heads.fill(words, tag_parts, dressers)
         return [dresser.finish() for dresser in dressers]
+
+    def keep_to_skeletons(self) -> None:
+        self.heads, self.config = None, replace(self.config, inventory=None)
 
     def size(self, words: Words) -> int:
         return self.encoder.size(words)

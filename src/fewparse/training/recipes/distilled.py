@@ -1,27 +1,34 @@
-"""`distill`: a small student of a large parser."""
+"""What the students of `distill` share: learning from a large parser's view of some text."""
 
 from __future__ import annotations
 
 import math
+from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from functools import partial
+from typing import TypeVar
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import PositiveInt
 
 from fewparse._support.errors import FewparseError
+from fewparse._support.progress import Progress
 from fewparse._support.settings import Fraction, Share
 from fewparse.models.base import Model
 from fewparse.models.encoders.pretrained import PretrainedEncoder
-from fewparse.models.encoders.student import StudentEncoder
+from fewparse.models.span.config import SpanConfig
 from fewparse.models.span.model import SpanModel
+from fewparse.models.span.pupil import Beliefs, Pupil, consult
+from fewparse.text.sentences import Words
 from fewparse.training import streams
 from fewparse.training.data import Data
 from fewparse.training.few_shot import OptimizerSettings, fit_span_model
 from fewparse.training.recipe import Options, Recipe
 from fewparse.training.run import Run
 from fewparse.training.self_training import FROM_TEACHER
+from fewparse.trees.skeleton import clean
+from fewparse.trees.tree import Tree
 
-_Even = Annotated[int, Field(gt=0, multiple_of=2)]
 _MOST_PASSES = 150
 # Against gold trees, a student is as much too sure as a self-trained teacher.
 _CALIBRATION = (0.37, -0.6)
@@ -29,24 +36,20 @@ _CALIBRATION = (0.37, -0.6)
 
 class StudentSettings(OptimizerSettings):
     whole_trees: bool = True
-    width: _Even = 320
-    vector_width: PositiveInt = 256
-    layers: PositiveInt = 2
-    scorer_width: _Even = 96
-    steps: PositiveInt = 9_000
-    batch_size: PositiveInt = 800
-    learning_rate: PositiveFloat = 3e-3
-    head_learning_rate: PositiveFloat = 3e-3
+    sentences: PositiveInt = 200_000
+    """The teacher parses no more than the first so many."""
+    steps: PositiveInt
     dropout: Fraction = 0.15
-    substitution: Share = 0.5
+    substitution: Share
 
 
-class Distilled(Recipe[StudentSettings]):
-    """Learns from the teacher's trees, and from new ones made of their parts."""
+_Settings = TypeVar("_Settings", bound=StudentSettings, covariant=True)
+
+
+class Distilled(Recipe[_Settings]):
+    """Learns from the teacher's span probabilities, and from new trees made of its trees' parts."""
 
     name = "distilled"
-    settings_class = StudentSettings
-    efforts = {"quick": {"steps": 1_200}, "thorough": {"steps": 50_000}}
 
     def __init__(self, options: Options, teacher: Model, folder: str | None) -> None:
         if not isinstance(teacher, SpanModel) or not isinstance(teacher.encoder, PretrainedEncoder):
@@ -54,28 +57,38 @@ class Distilled(Recipe[StudentSettings]):
                 "only a parser with a pretrained encoder is large enough to distill"
             )
         super().__init__(options)
-        self._config, self._teacher, self.starts_from = teacher.config, teacher.encoder, folder
+        self.teacher, self.large_encoder, self.starts_from = teacher, teacher.encoder, folder
+        self._beliefs: dict[Words, Beliefs] = {}
+
+    @abstractmethod
+    def new_student(self, config: SpanConfig, data: Data, run: Run) -> Pupil:
+        """An untrained student, which may change the sizes in `config`."""
+
+    def parse(self, sentences: Sequence[Words | Tree], progress: Progress) -> list[Tree]:
+        """The teacher's trees. Its span probabilities are kept for `fit`."""
+        teacher = self.teacher
+        given = [clean(item) if isinstance(item, Tree) else Tree(item) for item in sentences]
+        sizes = [teacher.size(tree.words) for tree in given]
+        answers = teacher.in_batches(partial(consult, teacher), given, sizes, progress)
+        if teacher.config.loss == "crf":
+            self._beliefs = {tree.words: beliefs for tree, beliefs in answers}
+        return [tree for tree, _ in answers]
 
     def fit(self, data: Data, run: Run) -> SpanModel:
-        settings, teacher, trees = self.settings, self._teacher, data.predicted
-        run.seed_torch("initial weights")
-        sizes = settings.model_dump(include={"width", "vector_width", "layers"})
-        vectors = teacher.subword_vectors.to(run.hardware.device)
-        encoder = StudentEncoder.taught_by(
-            vectors, teacher.subwords, data.text, settings.dropout, **sizes
-        )
-        inventory = self._config.inventory if settings.whole_trees else None
+        settings, trees, taught = self.settings, data.predicted, self.teacher.config
+        inventory = taught.inventory if settings.whole_trees else None
         config = replace(
-            self._config,
+            taught,
             inventory=inventory and replace(inventory, scarcity=0),
-            uses_symbols=self._config.uses_symbols and settings.whole_trees,
+            uses_symbols=taught.uses_symbols and settings.whole_trees,
             loss="crf",
             cost=1,
             calibration=_CALIBRATION,
             dropout=settings.dropout,
-            scorer_width=settings.scorer_width,
         )
-        model = SpanModel(config, encoder).to(run.hardware.device)
+        run.seed_torch("initial weights")
+        model = self.new_student(config, data, run).to(run.hardware.device)
+        model.beliefs = self._beliefs
         enough = math.ceil(_MOST_PASSES * sum(map(len, trees)) / settings.batch_size)
         steps = min(settings.steps, enough)
         stream = streams.with_substitution(
