@@ -46,5 +46,5 @@ def evalb(context: typer.Context) -> None:
             if not value.removeprefix("-").isdecimal():
                 raise FewparseError(f"{flag} needs a whole number, not {value!r}")
             setattr(parameters, "cutoff" if flag == "-c" else "max_errors", int(value))
-    for line in fewparse.evalb(files[0], files[1], parameters, warn=warn, encoding=encoding):
-        print(line)
+    lines = fewparse.evalb(files[0], files[1], parameters, warn=warn, encoding=encoding)
+    sys.stdout.writelines(f"{line}\n" for line in lines)

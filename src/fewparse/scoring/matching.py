@@ -53,13 +53,3 @@ def match(
             labels.pop()
             unlabeled += 1
     return unlabeled, outcomes
-
-
-def count_crossing(gold: Sequence[Bracket], predicted: Sequence[Bracket]) -> int:
-    """How many predicted brackets overlap a gold one without either containing the other."""
-    extents = {(start, end) for start, end, _ in gold}
-    return sum(
-        any(s < start < e < end or start < s < end < e for s, e in extents)
-        for start, end, _ in predicted
-        if (start, end) not in extents
-    )

@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
-from operator import add
+from typing import Any
 
-from fewparse._support.errors import FewparseError, InputError
-from fewparse._support.files import PathLike, source_name
+import numpy as np
+
+from fewparse._support.errors import FewparseError
+from fewparse._support.files import PathLike
+from fewparse.scoring.evalb.forest import Flags, Numbers
 from fewparse.scoring.evalb.parameters import Parameters
-from fewparse.scoring.evalb.sentences import (
-    ERROR,
-    SCORED,
-    SKIPPED,
-    Counts,
-    RawTree,
-    Sentence,
-    SentenceScorer,
-    read_sentences,
-)
+from fewparse.scoring.evalb.reading import Batch, UnpairedError, read_batches
+from fewparse.scoring.evalb.sentences import ERROR, SCORED, SKIPPED, Sentences, score_batch
 
 _RULE = "=" * 76
 _HEADER = (
@@ -27,30 +21,29 @@ _HEADER = (
     " ID  Len.  Stat. Recal  Prec.  Bracket gold test Bracket Words  Tags Accracy",
     _RULE,
 )
-_NO_TREE, _ENDED = RawTree([], [], []), RawTree([], [], [])
+_ROW = "%4d  %3d    %d  %6.2f %6.2f   %3d    %3d  %3d    %3d   %4d  %4d   %6.2f"
 
 
-def _percent(part: int, whole: int) -> float:
-    return 100 * part / whole if whole else 0.0
+def _percent(part: Numbers | int, whole: Numbers | int) -> Any:
+    return 100 * part / np.maximum(whole, 1)
 
 
 class _Totals:
     def __init__(self) -> None:
-        self.statuses: Counter[int] = Counter()
-        self.counts = Counts()
+        self.statuses, self.counts = np.zeros(3, np.int64), np.zeros(6, np.int64)
         self.complete = self.no_crossing = self.little_crossing = 0
 
-    def add(self, sentence: Sentence) -> None:
-        self.statuses[sentence.status] += 1
-        if sentence.status == SCORED:
-            counts = sentence.counts
-            self.counts = Counts(*map(add, self.counts, counts))
-            self.complete += counts.matched == counts.gold == counts.test
-            self.no_crossing += counts.crossing == 0
-            self.little_crossing += counts.crossing <= 2
+    def add(self, sentences: Sentences, chosen: Flags | bool = True) -> None:
+        self.statuses += [np.sum(chosen & (sentences.statuses == status)) for status in range(3)]
+        counts = sentences.counts[:, chosen & (sentences.statuses == SCORED)]
+        matched, gold, test, crossing, _, _ = counts
+        self.counts += counts.sum(axis=1)
+        self.complete += np.sum((matched == gold) & (gold == test))
+        self.no_crossing += np.sum(crossing == 0)
+        self.little_crossing += np.sum(crossing <= 2)
 
     def row(self) -> str:
-        matched, gold, test, crossing, words, tags = self.counts
+        matched, gold, test, crossing, words, tags = self.counts.tolist()
         brackets = (
             f"                {_percent(matched, gold):6.2f} {_percent(matched, test):6.2f} "
             f"{matched:6d} {gold:5d} {test:5d}  {crossing:5d}"
@@ -60,11 +53,11 @@ class _Totals:
         ) + f"  {words:5d} {tags:5d}   {_percent(tags, words):6.2f}"
 
     def summary(self, title: str) -> Iterator[str]:
-        matched, gold, test, crossing, words, tags = self.counts
-        valid = self.statuses[SCORED]
+        matched, gold, test, crossing, words, tags = self.counts.tolist()
+        valid = int(self.statuses[SCORED])
         recall, precision = _percent(matched, gold), _percent(matched, test)
         rows = {
-            "Number of sentence": self.statuses.total(),
+            "Number of sentence": self.statuses.sum(),
             "Number of Error sentence": self.statuses[ERROR],
             "Number of Skip  sentence": self.statuses[SKIPPED],
             "Number of Valid sentence": valid,
@@ -84,28 +77,36 @@ class _Totals:
             yield f"{name:<26}= {value:{'6.2f' if isinstance(value, float) else '>6'}}"
 
 
-def _row(number: int, sentence: Sentence) -> str:
-    matched, gold, test, crossing, words, tags = sentence.counts
-    return (
-        f"{number:4d}  {sentence.length:3d}    {sentence.status}  "
-        f"{_percent(matched, gold):6.2f} {_percent(matched, test):6.2f}   "
-        f"{matched:3d}    {gold:3d}  {test:3d}    {crossing:3d}   "
-        f"{words:4d}  {tags:4d}   {_percent(tags, words):6.2f}"
+def _rows(sentences: Sentences, first: int) -> Iterator[str]:
+    matched, gold, test, _, words, tags = sentences.counts
+    columns = (
+        first + np.arange(len(matched)),
+        sentences.lengths,
+        sentences.statuses,
+        _percent(matched, gold),
+        _percent(matched, test),
+        *sentences.counts,
+        _percent(tags, words),
     )
+    return map(_ROW.__mod__, zip(*(column.tolist() for column in columns), strict=True))
 
 
-def _listing(trees: tuple[RawTree, ...]) -> Iterator[str]:
+def _listing(compared: Batch, index: int) -> Iterator[str]:
     """The words and brackets that were compared, gold beside test."""
-    words = [
-        [
-            f"{i:3d} : {tag:<6}  {word}"
-            for i, (tag, word) in enumerate(zip(t.tags, t.words, strict=True))
-        ]
-        for t in trees
-    ]
-    spans = [
-        [f"{start:3d} {end:3d} : {label}" for start, end, label in tree.brackets] for tree in trees
-    ]
+    words, spans = [], []
+    for forest in (compared.gold, compared.test):
+        first, last = edges = forest.edges[index : index + 2]
+        leaves = (compared.codes.spell(part[first:last]) for part in (forest.tags, forest.words))
+        words.append(
+            [
+                f"{i:3d} : {tag:<6}  {word}"
+                for i, (tag, word) in enumerate(zip(*leaves, strict=True))
+            ]
+        )
+        brackets = forest.brackets(slice(*np.searchsorted(forest.starts, edges)))
+        spans.append(
+            [f"{start - first:3d} {end - first:3d} : {name}" for start, end, name in brackets]
+        )
     for columns in (words, spans):
         yield from (
             f"{left:<38}  {right}".rstrip() for left, right in zip_longest(*columns, fillvalue="")
@@ -127,33 +128,27 @@ def evalb(
     that could be paired, if one file has more trees than the other.
     """
     parameters = parameters or Parameters()
-    scorer, everything, short = SentenceScorer(parameters), _Totals(), _Totals()
-    pairs = zip_longest(
-        read_sentences(gold, encoding), read_sentences(test, encoding), fillvalue=_ENDED
-    )
-    unpaired = None
+    everything, short = _Totals(), _Totals()
+    errors, unpaired = 0, None
     yield from _HEADER
-    for number, (gold_tree, test_tree) in enumerate(pairs, 1):
-        if gold_tree is _ENDED or test_tree is _ENDED:
-            if gold_tree is None or test_tree is None:
-                continue
-            side, path = ("test", test) if gold_tree is _ENDED else ("gold", gold)
-            problem = f"Number of lines unmatch (too many lines in {side} file)"
-            unpaired = InputError(source_name(path), number, problem)
-            break
-        sentence = scorer(gold_tree or _NO_TREE, test_tree or _NO_TREE)
-        if sentence.status == ERROR:
-            warn(f"{number} : {sentence.error}")
-            if everything.statuses[ERROR] > parameters.max_errors:
-                raise FewparseError(
-                    f"too many error sentences; the limit (-e) is {parameters.max_errors}"
-                )
-        everything.add(sentence)
-        if sentence.length <= parameters.cutoff:
-            short.add(sentence)
-        yield _row(number, sentence)
-        if parameters.debug and sentence.compared:
-            yield from _listing(sentence.compared)
+    try:
+        for batch in read_batches(gold, test, encoding):
+            sentences, first = score_batch(batch, parameters), int(everything.statuses.sum()) + 1
+            for index, row in enumerate(_rows(sentences, first)):
+                if index in sentences.errors:
+                    warn(f"{first + index} : {sentences.errors[index]}")
+                    if errors > parameters.max_errors:
+                        raise FewparseError(
+                            f"too many error sentences; the limit (-e) is {parameters.max_errors}"
+                        )
+                    errors += 1
+                yield row
+                if parameters.debug and sentences.statuses[index] == SCORED:
+                    yield from _listing(sentences.compared, index)
+            everything.add(sentences)
+            short.add(sentences, sentences.lengths <= parameters.cutoff)
+    except UnpairedError as error:
+        unpaired = error
     yield from (_RULE, everything.row(), "=== Summary ===")
     yield from everything.summary("All")
     yield from short.summary(f"len<={parameters.cutoff}")

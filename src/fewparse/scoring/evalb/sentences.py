@@ -1,150 +1,114 @@
-"""Scoring one pair of lines by evalb's rules."""
+"""Scoring a batch of sentences by evalb's rules."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from functools import cache
-from itertools import compress
+from bisect import bisect_left
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from fewparse._support.errors import InputError
-from fewparse._support.files import PathLike, read_lines, source_name
-from fewparse.formats.brackets.reader import BracketReader
-from fewparse.formats.brackets.records import Record
+import numpy as np
+
+from fewparse.scoring.evalb.brackets import count_crossing, count_matches
+from fewparse.scoring.evalb.forest import Codes, Flags, Forest, Numbers
 from fewparse.scoring.evalb.parameters import Parameters
-from fewparse.scoring.matching import count_crossing, equivalents, match
-from fewparse.trees.markup import Style, Written
-from fewparse.trees.symbols import ROUND
-from fewparse.trees.transforms import spans_over_kept
-from fewparse.trees.tree import Bracket
+from fewparse.scoring.evalb.reading import Batch
+from fewparse.scoring.matching import equivalents
 
 SCORED, ERROR, SKIPPED = 0, 1, 2
 _QUOTE_WORDS = ("'", '"', "/")
+_LABEL_END = re.compile("[-=]")
 
 
-class Counts(NamedTuple):
-    """What one sentence adds to the totals."""
+class Sentences(NamedTuple):
+    """The outcome for each line of a batch."""
 
-    matched: int = 0
-    gold: int = 0
-    test: int = 0
-    crossing: int = 0
-    words: int = 0
-    correct_tags: int = 0
-
-
-class RawTree(NamedTuple):
-    """A tree as evalb sees it: wrappers are brackets like any other."""
-
-    words: list[str]
-    brackets: list[Bracket]
-    tags: list[str]
+    lengths: Numbers
+    statuses: Numbers
+    counts: Numbers
+    """A row each for matched, gold, test and crossing brackets, words and correct tags."""
+    errors: dict[int, str]
+    compared: Batch
+    """The trees after deletion."""
 
 
-class Sentence(NamedTuple):
-    """The outcome for one line."""
+def score_batch(batch: Batch, parameters: Parameters) -> Sentences:
+    """Delete what the parameters name, and count in the sentences whose words then agree."""
+    gold, test, codes = batch
+    lengths = gold.count_words(~np.isin(gold.tags, codes.of(parameters.deleted_for_length)))
+    deleted = codes.of(parameters.deleted)
+    keeps = ~np.isin(gold.tags, deleted), ~np.isin(test.tags, deleted)
+    has_words = test.count_words(keeps[1]) > 0
+    if parameters.quote_tags:
+        _restore_quotes(batch, keeps, parameters.quote_tags)
+    sizes = gold.count_words(keeps[0]), test.count_words(keeps[1])
+    errors = {
+        index: f"Length unmatch ({sizes[0][index]}|{sizes[1][index]})"
+        for index in np.flatnonzero(has_words & (sizes[0] != sizes[1])).tolist()
+    }
+    # With the other sentences emptied, a position means the same in both forests.
+    comparable = has_words & (sizes[0] == sizes[1])
+    names = _counted_names({*gold.names, *test.names}, parameters)
+    gold, test = (
+        _reduce(forest, keep & np.repeat(comparable, np.diff(forest.edges)), names)
+        for forest, keep in zip((gold, test), keeps, strict=True)
+    )
+    differing = np.flatnonzero(~_agree(gold.words, test.words, parameters.equal_words, codes))
+    indices, firsts = np.unique(np.searchsorted(gold.edges, differing, "right"), return_index=True)
+    words = (codes.spell(forest.words[differing[firsts]]) for forest in (gold, test))
+    for index, word, other in zip(indices.tolist(), *words, strict=True):
+        errors[index - 1] = f"Words unmatch ({word}|{other})"
+    statuses = np.where(has_words, SCORED, SKIPPED)
+    statuses[list(errors)] = ERROR
+    counts = [
+        count_matches(gold, test, parameters),
+        gold.tally(gold.starts),
+        test.tally(test.starts),
+        count_crossing(gold, test),
+        np.diff(gold.edges),
+        gold.count_words(_agree(gold.tags, test.tags, parameters.equal_labels, codes)),
+    ]
+    scored = np.where(statuses == SCORED, counts, 0)
+    return Sentences(lengths, statuses, scored, errors, Batch(gold, test, codes))
 
-    length: int
-    status: int
-    counts: Counts = Counts()
-    error: str = ""
-    compared: tuple[RawTree, ...] = ()
-    """The gold and the test tree after deletion."""
+
+def _agree(gold: Numbers, test: Numbers, equal: Iterable[tuple[str, str]], codes: Codes) -> Flags:
+    agree: Flags = gold == test
+    for first, second in map(codes.of, equal):
+        agree |= (gold == first) & (test == second) | (gold == second) & (test == first)
+    return agree
 
 
-def read_sentences(path: PathLike, encoding: str) -> Iterator[RawTree | None]:
-    """Each line as one tree, exactly as written. A blank line is None."""
-    reader = BracketReader(Style(), source_name(path), as_evalb=True)
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        if line.count(ROUND[0]) > line.count(ROUND[1]):
-            raise InputError(
-                source_name(path),
-                number,
-                "this line lacks a ')'. evalb needs each tree on one line, "
-                "as `fewparse convert` writes them",
-            )
-        yield _side_by_side(list(reader.read(Record(number, line)))) if line.strip() else None
+def _counted_names(labels: Iterable[str], parameters: Parameters) -> dict[str, str]:
+    """What is compared of each label that is not deleted."""
+    equal = equivalents(parameters.equal_labels)
+    names = {label: _LABEL_END.split(label, 1)[0] for label in labels}
+    return {
+        label: name
+        for label, name in names.items()
+        if parameters.deleted.isdisjoint({name, *equal.get(name, ())})
+    }
 
 
-def _side_by_side(trees: list[Written]) -> RawTree:
-    leaves, brackets = list(trees[0].leaves), list(trees[0].brackets)
-    for more, others in trees[1:]:
-        brackets += [(start + len(leaves), end + len(leaves), name) for start, end, name in others]
-        leaves += more
-    return RawTree([leaf.word for leaf in leaves], brackets, [leaf.tag for leaf in leaves])
+def _reduce(forest: Forest, keep: Flags, names: dict[str, str]) -> Forest:
+    counted = sorted(set(names.values()))
+    numbers = {label: bisect_left(counted, name) for label, name in names.items()}
+    labels = np.array([numbers.get(label, -1) for label in forest.names], np.int64)[forest.labels]
+    return forest._replace(labels=labels, names=counted).keeping(keep, labels >= 0)
 
 
-class SentenceScorer:
-    """Applies one set of parameters."""
-
-    def __init__(self, parameters: Parameters) -> None:
-        self._parameters = parameters
-        self._labels = equivalents(parameters.equal_labels)
-        self._words = equivalents(parameters.equal_words)
-        self._name = cache(self._counted_name)
-
-    def __call__(self, gold: RawTree, test: RawTree) -> Sentence:
-        parameters = self._parameters
-        length = sum(tag not in parameters.deleted_for_length for tag in gold.tags)
-        keeps = [[tag not in parameters.deleted for tag in tree.tags] for tree in (gold, test)]
-        if not any(keeps[1]):
-            return Sentence(length, SKIPPED)
-        if sum(keeps[0]) != sum(keeps[1]):
-            self._restore_quotes((gold, test), keeps)
-        gold, test = self._reduce(gold, keeps[0]), self._reduce(test, keeps[1])
-        if len(gold.words) != len(test.words):
-            return Sentence(
-                length, ERROR, error=f"Length unmatch ({len(gold.words)}|{len(test.words)})"
-            )
-        if gold.words != test.words:
-            for word, other in zip(gold.words, test.words, strict=True):
-                if word != other and other not in self._words.get(word, ()):
-                    return Sentence(length, ERROR, error=f"Words unmatch ({word}|{other})")
-        unlabeled, found = match(gold.brackets, test.brackets, self._labels)
-        counts = Counts(
-            found.count(True) if parameters.labeled else unlabeled,
-            len(gold.brackets),
-            len(test.brackets),
-            count_crossing(gold.brackets, test.brackets),
-            len(gold.words),
-            sum(
-                tag == other or other in self._labels.get(tag, ())
-                for tag, other in zip(gold.tags, test.tags, strict=True)
-            ),
-        )
-        return Sentence(length, SCORED, counts, compared=(gold, test))
-
-    def _counted_name(self, label: str) -> str | None:
-        name = re.split("[-=]", label, maxsplit=1)[0]
-        is_deleted = not self._parameters.deleted.isdisjoint({name, *self._labels.get(name, ())})
-        return None if is_deleted else name
-
-    def _reduce(self, tree: RawTree, keep: list[bool]) -> RawTree:
-        named = [
-            (start, end, name)
-            for start, end, label in tree.brackets
-            if (name := self._name(label)) is not None
-        ]
-        return RawTree(
-            list(compress(tree.words, keep)),
-            spans_over_kept(named, keep),
-            list(compress(tree.tags, keep)),
-        )
-
-    def _restore_quotes(self, trees: tuple[RawTree, RawTree], keeps: list[list[bool]]) -> None:
-        """Put back a deleted quotation mark that the other tree keeps at the same position."""
-        quotes = [
-            [
-                index
-                for index, (word, tag) in enumerate(zip(tree.words, tree.tags, strict=True))
-                if word in _QUOTE_WORDS and tag in self._parameters.quote_tags
-            ]
-            for tree in trees
-        ]
-        gold_keep, test_keep = keeps
-        for gold_index in quotes[0]:
-            for test_index in quotes[1]:
-                differs = gold_keep[gold_index] != test_keep[test_index]
-                if differs and sum(gold_keep[:gold_index]) == sum(test_keep[:test_index]):
-                    gold_keep[gold_index] = test_keep[test_index] = True
+def _restore_quotes(batch: Batch, keeps: tuple[Flags, Flags], tags: set[str]) -> None:
+    """Where lengths differ, put back a quotation mark that the other tree keeps at that position."""
+    gold, test, codes = batch
+    gold_quotes, test_quotes = (
+        np.isin(forest.words, codes.of(_QUOTE_WORDS)) & np.isin(forest.tags, codes.of(tags))
+        for forest in (gold, test)
+    )
+    for index in np.flatnonzero(gold.count_words(keeps[0]) != test.count_words(keeps[1])):
+        in_gold, in_test = (slice(*forest.edges[index : index + 2]) for forest in (gold, test))
+        gold_keep, test_keep = keeps[0][in_gold], keeps[1][in_test]
+        for first in np.flatnonzero(gold_quotes[in_gold]):
+            for second in np.flatnonzero(test_quotes[in_test]):
+                differs = gold_keep[first] != test_keep[second]
+                if differs and gold_keep[:first].sum() == test_keep[:second].sum():
+                    gold_keep[first] = test_keep[second] = True
