@@ -14,11 +14,12 @@ check-wheel: setup
 peers: .venv-peers/.installed
 .venv-peers/.installed:
 	$(PYTHON) make.py torch .venv-peers
-	$(PEERS)/pip install --quiet 'transformers<5' supar==1.1.4 nltk torch-struct==0.5 spacy-alignments
+	$(PEERS)/pip install --quiet 'transformers<5' supar==1.1.4 nltk torch-struct==0.5 spacy-alignments onnx onnxruntime
 	$(PEERS)/pip install --quiet --no-deps benepar==0.2.0
 	touch $@
 
-# make bench TREEBANK=english OTHER=japanese, where each folder has train.trees and test.trees.
+# make bench TREEBANK=english OTHER=japanese [TEXT=more.txt], where each folder has train.trees,
+# dev.trees and test.trees. TEXT is more tokenised text for the students.
 bench: setup peers
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[bench]'
-	PATH="$(CURDIR)/$(BIN):$$PATH" benchmarks/all.sh "$(TREEBANK)" "$(OTHER)"
+	PATH="$(CURDIR)/$(BIN):$$PATH" benchmarks/all.sh "$(TREEBANK)" "$(OTHER)" $(TEXT)

@@ -1,15 +1,17 @@
-"""benepar and SuPar with RoBERTa base. Run this in their own environment, which `make peers` builds.
+"""Peers with RoBERTa base. Run this in their own environment, which `make peers` builds.
 
-    python benchmarks/peers.py benepar|supar train MODEL TREES
-    python benchmarks/peers.py benepar|supar parse MODEL TOKENIZED_TEXT OUTPUT
+    python benchmarks/peers.py benepar|supar|encoder train MODEL TREES [UPDATES]
+    python benchmarks/peers.py benepar|supar|encoder parse MODEL TOKENIZED_TEXT OUTPUT
 
-Each prints the seconds that the work took, without imports, loading and saving. Both get 300
-updates of about four trees, and parse in batches of about 800 subwords.
+Each prints the seconds that the work took, without imports, loading and saving. The parsers get 300
+updates of about four trees. `encoder` is no parser, but a bound on one: 11 layers in ONNX Runtime's
+8-bit integers, with nothing above them. All work in batches of about 800 subwords.
 """
 
 import os
 import random
 import sys
+import tempfile
 import time
 import warnings
 from pathlib import Path
@@ -21,7 +23,9 @@ import nltk  # noqa: E402
 import torch  # noqa: E402
 import transformers  # noqa: E402
 
-ENCODER, UPDATES, RATE, PARSING_BATCH = "FacebookAI/roberta-base", 300, 5e-5, 800
+ENCODER, RATE, PARSING_BATCH = "FacebookAI/roberta-base", 5e-5, 800
+peer, action, model, file, *rest = sys.argv[1:]
+UPDATES = int(rest[0]) if action == "train" and rest else 300
 
 
 def optimizer_for(model, encoder):
@@ -87,7 +91,7 @@ def train_supar(model, file):
     parser.optimizer, parser.scheduler = optimizer_for(parser.model, "encoder")
     loader = Dataset(parser.transform, file).build(100, 4, True).loader
     started = time.perf_counter()
-    for _ in range(UPDATES // len(loader)):
+    for _ in range(max(1, UPDATES // len(loader))):
         parser._train(loader)
     print(time.perf_counter() - started)
     parser.save(model)
@@ -101,17 +105,52 @@ def load_supar(model):
     return lambda sentences: [found.trees for found in parser.predict(sentences, **options)]
 
 
-peer, action, model, file, *output = sys.argv[1:]
+def export_encoder(model, _):
+    from onnxruntime.quantization import quantize_dynamic
+
+    options = {"num_hidden_layers": 11, "add_pooling_layer": False, "attn_implementation": "eager"}
+    network = transformers.AutoModel.from_pretrained(ENCODER, return_dict=False, **options).eval()
+    names, ids = ["input_ids", "attention_mask"], torch.zeros(2, 8, dtype=torch.long)
+    axes = dict.fromkeys(names, {0: "batch", 1: "position"})  # noqa: RUF024
+    with tempfile.TemporaryDirectory() as folder:
+        exact = Path(folder, "exact.onnx")
+        torch.onnx.export(
+            network, (ids, ids + 1), exact, input_names=names, dynamic_axes=axes, dynamo=False
+        )
+        quantize_dynamic(exact, model)
+
+
+def load_encoder(model):
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    session = onnxruntime.InferenceSession(model, options)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(ENCODER)
+
+    def encode(sentences):
+        rows = sorted(tokenizer([" ".join(words) for words in sentences]).input_ids, key=len)
+        while rows:
+            count = max(1, PARSING_BATCH // len(rows[-1]))
+            # Padding would be wasted work, so a batch has rows of nearly one length.
+            batch = [row for row in rows[-count:] if len(row) >= 0.9 * len(rows[-1])]
+            del rows[-len(batch) :]
+            session.run(None, dict(tokenizer.pad({"input_ids": batch}, return_tensors="np")))
+        return []
+
+    return encode
+
+
 random.seed(0)
 torch.manual_seed(0)
 torch.distributions.Distribution.arg_constraints = {}
 transformers.logging.set_verbosity_error()
 if action == "train":
-    {"benepar": train_benepar, "supar": train_supar}[peer](model, file)
+    {"benepar": train_benepar, "supar": train_supar, "encoder": export_encoder}[peer](model, file)
 else:
-    parse = {"benepar": load_benepar, "supar": load_supar}[peer](model)
+    parse = {"benepar": load_benepar, "supar": load_supar, "encoder": load_encoder}[peer](model)
     lines = [line.split(" ") for line in Path(file).read_text("utf-8").splitlines()]
     started = time.perf_counter()
     written = [tree.pformat(margin=sys.maxsize) for tree in parse(lines)]
     print(time.perf_counter() - started)
-    Path(output[0]).write_text("\n".join(written), "utf-8")
+    Path(rest[0]).write_text("\n".join(written), "utf-8")

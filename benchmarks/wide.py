@@ -3,8 +3,8 @@
     python benchmarks/wide.py TREES OTHER_LANGUAGE_TREES MODEL... [--only WORD]
 
 Large inputs are new sentences made from TREES by substitution, so that none is parsed twice. Each
-case is a process; the Python time leaves out its imports. The first model gets a tenth of the
-large text, and the second, which should be a student, all of it.
+case is a process; the Python time leaves out its imports. The first model should be a student,
+since it also gets 10,000 lines.
 """
 
 import argparse
@@ -41,7 +41,7 @@ def write_inputs(folder, trees, other):
         fewparse.write_trees(part, folder / f"{name}.txt", to="text")
     words = chain.from_iterable(tree.words for tree in trees)
     (folder / "long.txt").write_text(
-        "\n".join(" ".join(islice(words, 450)) for _ in range(4)), "utf-8"
+        "\n".join(" ".join(islice(words, 200)) for _ in range(4)), "utf-8"
     )
     unspaced = ("".join(tree.words) for tree in other)
     (folder / "other.txt").write_text("\n".join(islice(unspaced, 300)), "utf-8")
@@ -84,17 +84,15 @@ def cases(folder, models):
         )
     text = file("100000.txt")
     yield "suggest 100000", ["suggest", text, "-o", out], f"f.suggest(None, {text!r})"
-    training = ["train", few, "--effort", "quick", "--overwrite", "-o", file("model")]
-    yield "train 55, quick, no text", training, f"f.train({few!r}, effort='quick')"
     for number, model in enumerate(models):
-        large = [["10000"], ["10000", "100000"]][number] if number < 2 else []
+        large = [] if number else ["10000"]
         for name in ("1", "1000", *large, "long", "other"):
             text = file(f"{name}.txt")
             call = f"f.write_trees(f.load({str(model)!r}).pipe({text!r}), {out!r})"
             yield (
                 f"parse {model.name} {name}",
                 ["parse", model, text, "-o", out],
-                call if name in ("1", "1000") else None,
+                call if name == "1000" and number < 2 else None,
             )
 
 

@@ -74,6 +74,11 @@ class Bert(nn.Module):
         self.dropout = Dropout(_DROPOUT)
         self.requires_grad_(False)
 
+    @property
+    def dtype(self) -> torch.dtype:
+        """That of the arithmetic. The table of subwords may be narrower."""
+        return self.positions.dtype
+
     def lowest(self, layers: int) -> Bert:
         """A copy without the higher layers."""
         copy, own = Bert(replace(self.shape, layers=layers)), self.state_dict()

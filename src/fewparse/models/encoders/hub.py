@@ -80,6 +80,10 @@ class AnyTransformer(nn.Module):
         return vectors
 
     @property
+    def dtype(self) -> torch.dtype:
+        return next(self.parameters()).dtype
+
+    @property
     def layers(self) -> list[nn.Module]:
         """The whole network counts as one if its layers share their weights."""
         stacks = (

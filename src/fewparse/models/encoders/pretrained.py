@@ -61,7 +61,7 @@ class PretrainedEncoder(Encoder):
     @property
     def dtype(self) -> torch.dtype:
         """The frozen weights themselves are of this type, so it holds for parsing too."""
-        return next(self.backbone.parameters()).dtype
+        return self.backbone.dtype
 
     @property
     def subword_vectors(self) -> Tensor:
@@ -187,7 +187,10 @@ class PretrainedDescription(EncoderDescription):
     def build(self, dtype: torch.dtype) -> PretrainedEncoder:
         subwords = Subwords.from_json(self.tokenizer, self.unknown_id)
         if self.bert:
-            return PretrainedEncoder(Bert(self.bert).to(dtype), subwords, cuts=self.cuts)
+            backbone = Bert(self.bert).to(dtype)
+            # Widening this table, which is only looked up, would cost XLM-R 400 MB and a second.
+            backbone.subwords.data = backbone.subwords.data.to(_STORED_DTYPE)
+            return PretrainedEncoder(backbone, subwords, cuts=self.cuts)
         from fewparse.models.encoders import hub
 
         return PretrainedEncoder(hub.build(self.network, dtype), subwords, cuts=self.cuts)
