@@ -4,8 +4,12 @@ import tomllib
 
 import pytest
 import tiny
+import torch
+import transformers
 
 import fewparse
+from fewparse._support.downloads import cached_encoder
+from fewparse.models.encoders.pinned import Pinned
 from fewparse.parser.folder import BUILT_IN, built_in_folder, read_model
 
 ALLOWED = {"masc", "craft", "icepahc", "keyaki", "icon"}
@@ -27,9 +31,37 @@ def test_a_model_is_small_credited_and_made_by_its_recipe(name):
     assert not network.token_style.exceptions
 
 
+@torch.no_grad()
+@pytest.mark.parametrize(("name", "fixture"), [("en", "english"), ("multilingual", "multilingual")])
+def test_the_encoder_gives_what_transformers_gives(request, name, fixture):
+    request.getfixturevalue(fixture)  # Downloads the encoder.
+    base = Pinned.model_validate(read_model(name)[1].base)
+    folder = cached_encoder(base.repository, base.revision)[0].parent
+    ours = base.encoder(torch.float32, fewparse.Progress()).eval()
+    words = ["The", "ferryman", "waited", "at", "Þórshöfn"]
+    ids = transformers.AutoTokenizer.from_pretrained(folder)(" " + " ".join(words)).input_ids
+    assert [piece for word in ours.subwords(words) for piece in word] == ids[1:-1]
+    ids = torch.tensor([ids])
+    expected = transformers.AutoModel.from_pretrained(folder)(ids, output_hidden_states=True)
+    found = [states for states, _ in ours.backbone(ids, torch.ones_like(ids))]
+    torch.testing.assert_close(
+        torch.stack(found),
+        torch.cat(expected.hidden_states[1 : base.layers + 1]),
+        atol=2e-4,
+        rtol=1e-4,
+    )
+
+
 def test_english_parses_the_sample(english):
     gold = fewparse.read_trees(tiny.TEST)
     assert fewparse.score(gold, english.pipe(gold)).labeled.f1 > 94
+
+
+def test_multilingual_parses_the_sample(multilingual):
+    gold = fewparse.read_trees(tiny.TEST)
+    result = fewparse.score(gold, multilingual.pipe(tree.words for tree in gold))
+    assert result.unlabeled.f1 > 97
+    assert result.labeled.f1 > 93
 
 
 def test_english_has_function_tags_and_traces(english):
