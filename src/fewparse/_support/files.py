@@ -64,6 +64,11 @@ def split_tokens(line: str) -> list[str]:
     return TOKEN.findall(line)
 
 
+def is_token(text: object) -> bool:
+    """Whether this is text that `split_tokens` leaves in one piece."""
+    return isinstance(text, str) and bool(TOKEN.fullmatch(text))
+
+
 def source_name(path: PathLike) -> str:
     """How messages refer to a file."""
     return "<stdin>" if path == STANDARD_STREAM else os.fspath(path)
@@ -74,8 +79,12 @@ def read_lines(path: PathLike, encoding: str | None = None) -> Iterator[str]:
     for number, line in enumerate(raw_lines(path, encoding), 1):
         if ("\0" in line or not line.isascii()) and (problem := text_problem(line, encoding)):
             raise InputError(source_name(path), number, problem)
-        # Files joined with `cat` have a byte order mark on later lines too.
-        yield line.rstrip("\r\n").removeprefix("\ufeff")
+        yield bare_line(line)
+
+
+def bare_line(line: str) -> str:
+    """Without its end or a byte order mark, which files joined with `cat` have on later lines too."""
+    return line.rstrip("\r\n").removeprefix("\ufeff")
 
 
 def text_problem(line: str, encoding: str | None) -> str | None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import PathLike
-from fewparse.annotation.drafts import TAGGED, Decided, Draft, Phrase, Sheet
+from fewparse.annotation.drafts import Decided, Draft, Phrase, Sheet
 from fewparse.annotation.editing import with_tag
 from fewparse.trees.dialects.dialect import Label
 from fewparse.trees.transforms import chains
@@ -100,7 +100,7 @@ def _merged(draft: Draft, parse: Tree) -> Draft:
         sheet.inserts = [insert for insert in sheet.inserts if insert.is_note]
     if takes_empties:
         sheet.inserts[:0] = [insert for insert in proposal.inserts if not insert.is_note]
-    for word, tag in enumerate((parse.tags or ()) if sheet.style.notation.first == TAGGED else ()):
+    for word, tag in enumerate((parse.tags or ()) if sheet.style.notation.has_tags else ()):
         if word not in sheet.tagged:
             sheet.leaves[word] = with_tag(sheet.leaves[word], tag, dialect)
     sheet.phrases, sheet.follows = proposal.phrases, True

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -12,7 +11,6 @@ from fewparse.trees.markup import NOTATIONS, OUTSIDE, Insert, Layers, Markup, St
 from fewparse.trees.symbols import EMPTY_ELEMENT, MISSING_TAG, SQUARE
 from fewparse.trees.tree import Span, Tree
 
-TAGGED = "tag or label"
 _PLACEHOLDERS = {"word": MISSING_TAG, "empty": EMPTY_ELEMENT, "note": "CODE"}
 
 
@@ -97,11 +95,7 @@ class Wordless:
 
     @property
     def is_note(self) -> bool:
-        return is_note(self.subtree)
-
-
-def is_note(subtree: Written) -> bool:
-    return all(leaf.kind == "note" for leaf in subtree.leaves)
+        return self.subtree.is_note
 
 
 class Sheet:
@@ -134,7 +128,7 @@ class Sheet:
         if style != self.style:
             write = style.dialect.write_leaf
             self.leaves = [write(w.word, w.tag or MISSING_TAG, w.lemma) for w in self.leaves]
-        if style.notation.first != TAGGED and not self._has_tags:
+        if not style.notation.has_tags and not self._has_tags:
             self.leaves = [leaf._replace(tag="", written_tag="") for leaf in self.leaves]
         self.style, self.wrappers = style, layers_of(model).wrappers
         self._like = self._like._replace(indented=(model.markup or Markup()).indented)
@@ -164,9 +158,11 @@ class Sheet:
 
     def draft(self) -> Draft:
         """Put the parts together again."""
-        first = self.style.notation.first
+        notation = self.style.notation
         is_plain = self.has_root and not (self.inserts or any(p.label for p in self.phrases))
-        if first != TAGGED and (self._has_tags or (first == "word" and not is_plain)):
+        if not notation.has_tags and (
+            self._has_tags or (notation.first == "word" and not is_plain)
+        ):
             self.use_tags()
         phrases = sorted(self.phrases, key=lambda phrase: (phrase.start, -phrase.end))
         category = self.style.dialect.category
@@ -204,7 +200,7 @@ def can_spell(style: Style, tree: Tree) -> bool:
 
 def whole_labels(tree: Tree) -> list[str]:
     """Each span's label with its function tags and indices. A plain bracket has none."""
-    labels: Iterable[str] = layers_of(tree).labels or (span.label for span in tree.spans)
+    labels = layers_of(tree).labels_over(tree.spans)
     return [label if span.label else "" for span, label in zip(tree.spans, labels, strict=True)]
 
 

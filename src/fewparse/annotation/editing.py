@@ -8,13 +8,13 @@ from itertools import accumulate
 from typing import TypeVar
 
 from fewparse._support.errors import FewparseError
-from fewparse._support.files import split_tokens
+from fewparse._support.files import is_token, split_tokens
 from fewparse.annotation.drafts import Decided, Phrase, Sheet, Wordless
 from fewparse.text.sentences import to_words
 from fewparse.trees.dialects.dialect import Dialect, Leaf
 from fewparse.trees.markup import Written
 from fewparse.trees.symbols import MISSING_TAG, escape
-from fewparse.trees.tree import walk
+from fewparse.trees.tree import cross, walk
 
 _Node = TypeVar("_Node")
 
@@ -98,12 +98,7 @@ def _name(sheet: Sheet, phrase: Phrase, label: str, *, whole: bool) -> None:
 
 def _require(sheet: Sheet, phrase: Phrase, *, with_labels: bool = True) -> None:
     """The latest decision wins over all that crosses it. A unary chain is decided as one."""
-    start, end = phrase.words
-    sheet.phrases = [
-        p
-        for p in sheet.phrases
-        if not (p.start < start < p.end < end or start < p.start < end < p.end)
-    ]
+    sheet.phrases = [other for other in sheet.phrases if not cross(other.words, phrase.words)]
     sheet.forbidden.discard(phrase.words)
     for link in sheet.chain(phrase.words):
         is_named = with_labels and link.label
@@ -175,7 +170,7 @@ def retag(sheet: Sheet, word: int, tag: str) -> None:
     """Without a tag, it is the parser's again."""
     _check_words(sheet, word, word + 1)
     dialect, leaf = sheet.style.dialect, sheet.leaves[word]
-    if tag and (split_tokens(tag) != [tag] or set(tag) & set("()[]")):
+    if tag and (not is_token(tag) or set(tag) & set("()[]")):
         raise FewparseError(f"{tag!r}: a tag has no spaces or brackets")
     changed = with_tag(leaf, tag or MISSING_TAG, dialect)
     if not dialect.leaf(changed.written_tag, changed.written).is_word:
@@ -196,7 +191,7 @@ def set_lemma(sheet: Sheet, word: int, lemma: str) -> bool:
     """Returns whether the dialect's brackets have a place for it."""
     _check_words(sheet, word, word + 1)
     dialect, leaf = sheet.style.dialect, sheet.leaves[word]
-    if lemma and split_tokens(lemma) != [lemma]:
+    if lemma and not is_token(lemma):
         raise FewparseError(f"{lemma!r}: a lemma has no spaces")
     fresh = dialect.write_leaf(leaf.word, leaf.tag, lemma or None)
     candidates = [fresh]

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import PathLike, checksum, read_lines, refuse_overwriting
 from fewparse.annotation.documents import document_name
-from fewparse.annotation.drafts import TAGGED, Decided, Draft, Sheet, can_spell
+from fewparse.annotation.drafts import Decided, Draft, Sheet, can_spell
 from fewparse.annotation.notes import with_note
 from fewparse.annotation.project import Project
 from fewparse.annotation.rows import folded, unpack, unpack_draft
@@ -18,7 +17,7 @@ from fewparse.formats.reading import TreeReader
 from fewparse.formats.writing import WHOLE, format_tree, write_trees
 from fewparse.trees.layers import carry, style_of
 from fewparse.trees.symbols import MISSING_TAG
-from fewparse.trees.tree import Tree
+from fewparse.trees.tree import Tree, keeping_markup
 
 _STORED = """
     SELECT id, note, trees.tree, NULL, NULL, sentences.number
@@ -75,11 +74,11 @@ def _alike(trees: list[Tree]) -> list[Tree]:
     kinds = {style_of(tree).notation.first for tree in trees if not tree.partial}
     has_tags, alike = any(tree.tags for tree in trees), []
     for tree in trees:
-        if len(kinds) > 1 and style_of(tree).notation.first != TAGGED and not tree.partial:
+        if len(kinds) > 1 and not (style_of(tree).notation.has_tags or tree.partial):
             (sheet := Sheet(Draft.of(tree))).use_tags()
             tree = sheet.draft().tree
         if has_tags and not tree.tags:
-            tree = replace(tree, tags=(MISSING_TAG,) * len(tree)).with_markup(tree.markup)
+            tree = keeping_markup(tree, tags=(MISSING_TAG,) * len(tree))
         alike.append(tree)
     return alike
 

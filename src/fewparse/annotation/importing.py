@@ -25,7 +25,7 @@ from fewparse.text.reading import TextReader
 from fewparse.text.sentences import MOST_TOKENS, Passage, TextSource
 from fewparse.text.tagged_text import Scheme
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer, TokenStyle
-from fewparse.trees.tree import Tree
+from fewparse.trees.tree import Tree, keeping_markup
 
 SUGGESTED, POOL_SAMPLE = 200, 10_000
 _Kind = Literal["text", "trees"]
@@ -143,7 +143,7 @@ class _Import:
         document = store.add_document(name, kind)
         matches = matcher.match(document, [" ".join(item.tree.words) for item in items])
         for (given, _, line), key in zip(items, matches, strict=True):
-            tree, note = without_note(replace(given, probabilities=None).with_markup(given.markup))
+            tree, note = without_note(keeping_markup(given, probabilities=None))
             if key is None:
                 present.append(self._add_sentence(document, line, tree, note, kind))
                 continue

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from fewparse._support.errors import FewparseError
-from fewparse._support.files import split_tokens
+from fewparse._support.files import is_token
 from fewparse.annotation.rows import folded
 from fewparse.annotation.store import Store
 from fewparse.trees.dialects import PENN
@@ -20,7 +20,7 @@ _LONGEST = 200
 
 def check_label(label: str, dialect: Dialect = PENN) -> str:
     """Refuse a whole label that would not come back from an exported file as it is."""
-    if split_tokens(label) != [label] or len(label) > _LONGEST or set(label) & set("()[]"):
+    if not is_token(label) or len(label) > _LONGEST or set(label) & set("()[]"):
         raise FewparseError(f"{label!r}: a label is short, without spaces or brackets")
     if dialect.category(label) in _RESERVED or dialect.is_note(label):
         raise FewparseError(f"{label} has a meaning of its own in tree files; choose another label")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from contextlib import suppress
-from dataclasses import replace
 from difflib import SequenceMatcher
 
 from fewparse._support.errors import FewparseError
@@ -13,7 +12,7 @@ from fewparse.formats.jsonl import to_row
 from fewparse.formats.whole import read_whole, whole_text
 from fewparse.trees.layers import style_of, written_of
 from fewparse.trees.markup import Markup
-from fewparse.trees.tree import Tree
+from fewparse.trees.tree import Tree, keeping_markup
 
 _SPACE = " \t\r\n"
 
@@ -26,8 +25,7 @@ def has_same_nodes(one: Tree, other: Tree) -> bool:
 
 def laid_out_like(old: Tree | None, new: Tree) -> Tree:
     """`new` without its probabilities, with the line breaks and comments of `old` as it was read."""
-    markup = new.markup
-    new = replace(new, probabilities=None).with_markup(markup)
+    new, markup = keeping_markup(new, probabilities=None), new.markup
     if old is None or old.markup is None or old.markup.text is None or markup is None:
         return new
     if has_same_nodes(old, new):

@@ -6,7 +6,7 @@ import math
 
 from fewparse.scoring.conventions import Convention
 from fewparse.trees.transforms import chains, keep_words
-from fewparse.trees.tree import Tree
+from fewparse.trees.tree import Tree, cross
 
 
 def strongest_objection(gold: Tree, predicted: Tree, convention: Convention) -> tuple[float, str]:
@@ -26,7 +26,7 @@ def _objections(gold: Tree, predicted: Tree, convention: Convention) -> list[tup
     for (start, end, label), probability in zip(parsed.spans, probabilities, strict=True):
         phrase = f"[{' '.join(filter(None, (label, *parsed.words[start:end])))}]"
         if (start, end) not in given:
-            crosses = any(s < start < e < end or start < s < end < e for s, e in given)
+            crosses = any(cross((start, end), words) for words in given)
             what = "crosses a bracket of the tree" if crosses else "is not in the tree"
             objections.append((probability**2 * (1 + crosses) / 2, f"the parser's {phrase} {what}"))
         elif label not in given[start, end] and all(given[start, end]):

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import Any
 from unicodedata import normalize
 
-from fewparse.annotation.drafts import Decided, Draft, is_note, whole_labels
+from fewparse.annotation.drafts import Decided, Draft, whole_labels
 from fewparse.formats.brackets.writer import whole
 from fewparse.trees import dialects
 from fewparse.trees.dialects.dialect import INDEX, Leaf
@@ -112,7 +112,7 @@ def usage_of(tree: Tree) -> Iterator[str]:
     notation = style_of(tree).notation
     yield from (INDEX.sub("", label) for label in whole_labels(tree) if label)
     for _, _, subtree in layers_of(tree).inserts:
-        if not is_note(subtree):
+        if not subtree.is_note:
             yield _INDEX_IN_TEXT.sub("", whole(subtree, notation))
 
 

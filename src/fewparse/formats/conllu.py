@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from fewparse.trees.dialects.dialect import Dialect
 from fewparse.trees.markup import Style
 from fewparse.trees.sentences import from_leaves
 from fewparse.trees.symbols import MISSING_TAG, escape
-from fewparse.trees.tree import Tree
+from fewparse.trees.tree import Tree, keeping_markup
 
 COLUMNS = 10
 UPOS, XPOS = 3, 4
@@ -88,7 +87,7 @@ def conllu_sentence(block: Block, column: int, dialect: Dialect, source: str) ->
         leaves.append(dialect.leaf("ID", escape(_one_token(name))).set_aside("note"))
     sentence = from_leaves(leaves, Style(dialect)) if rows else Tree(())
     offsets = _offsets(forms, fused, block.comment("text") or "")
-    return replace(sentence, offsets=offsets).with_markup(sentence.markup)
+    return keeping_markup(sentence, offsets=offsets)
 
 
 def _tag(cell: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from fewparse._support.errors import FewparseError
-from fewparse._support.files import split_tokens
+from fewparse._support.files import is_token
 from fewparse.formats.brackets.detection import detect_notation
 from fewparse.formats.brackets.files import read_brackets
 from fewparse.formats.brackets.records import Record
@@ -57,7 +57,7 @@ def from_nltk(root: Any) -> Tree:
 
 def _token(value: object) -> str:
     text = str(value)
-    if split_tokens(text) != [text]:
+    if not is_token(text):
         raise FewparseError(f"{text!r}: words, tags and labels are text without spaces")
     return escape(text)
 

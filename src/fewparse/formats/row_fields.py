@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fewparse._support.errors import FewparseError
-from fewparse._support.files import split_tokens
+from fewparse._support.files import is_token
 from fewparse.trees.layers import (
     dressed,
     functions_of,
@@ -87,6 +87,6 @@ def _with_id(tree: Tree, name: str) -> Tree:
 
 def _tokens(names: tuple[str, ...]) -> tuple[str, ...]:
     for name in names:
-        if not isinstance(name, str) or split_tokens(name) != [name]:
+        if not is_token(name):
             raise FewparseError(f"{name!r}: IDs, lemmas and function tags are text without spaces")
     return names

@@ -6,14 +6,12 @@ from collections.abc import Iterable
 
 from fewparse._support.files import split_tokens
 from fewparse.formats.brackets.evidence import have_lemmas
-from fewparse.trees.dialects import built_in
+from fewparse.trees.dialects import HISTORICAL, built_in, with_lemmas
 from fewparse.trees.dialects.dialect import Dialect
 from fewparse.trees.markup import Style, Written
 from fewparse.trees.sentences import from_leaves, sentence_of
 from fewparse.trees.symbols import MISSING_TAG, escape
 from fewparse.trees.tree import Tree
-
-_WITHOUT_AND_WITH_LEMMAS = ("historical", "historical-lemmas")
 
 
 def tagged_words(line: str) -> list[tuple[str, str]]:
@@ -41,16 +39,10 @@ def tagged_sentence(line: str, dialect: Dialect) -> Tree:
 
 def dialect_of_leaves(pairs: Iterable[tuple[str, str]], usual: Dialect) -> Dialect:
     """Tags and words do not show their dialect, but they do show whether they are `word-lemma`."""
-    leaves = [built_in("historical").leaf(tag, word) for tag, word in pairs]
+    leaves = [built_in(HISTORICAL).leaf(tag, word) for tag, word in pairs]
     found = have_lemmas([Written(leaves, [])])
     # Unless the trees lead one to expect lemmas, it takes the likes of `the-the` to show them.
     parts = (leaf.written.casefold().partition("-") for leaf in leaves)
     if usual.name == "penn" and found and any(word == lemma for word, _, lemma in parts):
-        usual = built_in("historical")
+        usual = built_in(HISTORICAL)
     return with_lemmas(usual, found)
-
-
-def with_lemmas(dialect: Dialect, wanted: bool) -> Dialect:
-    """The dialect's twin with lemmas or without, if it has one."""
-    twins = list(map(built_in, _WITHOUT_AND_WITH_LEMMAS))
-    return twins[wanted] if dialect in twins else dialect

@@ -1,4 +1,4 @@
-"""Matching two trees' brackets. Every score and report counts with this."""
+"""Matching two trees' brackets one to one."""
 
 from __future__ import annotations
 

@@ -11,7 +11,14 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from fewparse._support.errors import FewparseError, InputError, check_choice
-from fewparse._support.files import PathLike, find_files, raw_lines, source_name, text_problem
+from fewparse._support.files import (
+    PathLike,
+    bare_line,
+    find_files,
+    raw_lines,
+    source_name,
+    text_problem,
+)
 from fewparse._support.progress import Progress
 from fewparse.formats.documents import Fields, Row, csv_rows, json_rows, parquet_rows
 from fewparse.formats.nltk_trees import as_tree, is_nltk
@@ -184,8 +191,7 @@ class TextReader:
             return self._of_document(
                 exact, Passage("", source, 1, _file_id(source)), self.keep_empty
             )
-        # Files joined with `cat` have a byte order mark on later lines too.
-        lines = (line.rstrip("\r\n").removeprefix("\ufeff") for line in exact)
+        lines = map(bare_line, exact)
         if name == "lines":
             return self._of_lines(lines, source, 1)
         file = self._tagged_file(source, head)

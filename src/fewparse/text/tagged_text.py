@@ -11,9 +11,9 @@ from fewparse._support.files import text_problem
 from fewparse.formats import conllu
 from fewparse.formats.brackets.evidence import evident_dialects
 from fewparse.formats.reading import Located, TreeReader
-from fewparse.formats.tagged import dialect_of_leaves, tagged_sentence, tagged_words, with_lemmas
+from fewparse.formats.tagged import dialect_of_leaves, tagged_sentence, tagged_words
 from fewparse.text.sentences import Passage
-from fewparse.trees.dialects import DIALECT_NAMES, PENN
+from fewparse.trees.dialects import DIALECT_NAMES, PENN, with_lemmas
 from fewparse.trees.dialects.dialect import Dialect
 from fewparse.trees.sentences import sentence_of
 from fewparse.trees.symbols import EMPTY_ELEMENT

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import compress
 
-from fewparse.trees.crossing import uncrossed
 from fewparse.trees.dialects.dialect import INDEX
-from fewparse.trees.layers import style_of, written_of
+from fewparse.trees.layers import continuous, style_of
 from fewparse.trees.skeleton import count_wrappers
 from fewparse.trees.symbols import EMPTY_ELEMENT, MISSING_TAG
 from fewparse.trees.transforms import spans_over_kept
@@ -32,7 +31,7 @@ def flattened(tree: Tree, function_tags: bool, traces: bool) -> Tree:
             label = dialect.write_label(parts)
         return label if traces else INDEX.sub("", label)
 
-    leaves, brackets = uncrossed(written_of(tree))[0]
+    leaves, brackets = continuous(tree)
     keep = [leaf.is_word or (traces and leaf.kind == "empty") for leaf in leaves]
     kept, spans = list(compress(leaves, keep)), spans_over_kept(brackets, keep)
     spans = [span for span in spans[count_wrappers(spans, len(kept))[0] :] if span[2]]

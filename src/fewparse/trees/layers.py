@@ -88,7 +88,7 @@ def functions_of(tree: Tree) -> tuple[tuple[str, ...], ...]:
 def _label_texts(tree: Tree) -> Sequence[str]:
     nodes = (tree.markup or _PLAIN).nodes
     if isinstance(nodes, Layers):
-        return nodes.labels or [span.label for span in tree.spans]
+        return nodes.labels_over(tree.spans)
     leaves, brackets = written = uncrossed(nodes)[0]
     before = words_before(written) if len(leaves) > len(tree.words) else range(len(leaves) + 1)
     labels = [label for start, end, label in brackets if label and before[start] < before[end]]
@@ -109,7 +109,7 @@ def lemmas_of(tree: Tree) -> tuple[str | None, ...]:
 
 
 def _spelled(tree: Tree, style: Style) -> list[Leaf]:
-    missing = MISSING_TAG if style.notation.first == "tag or label" else ""
+    missing = MISSING_TAG if style.notation.has_tags else ""
     tags = tree.tags or [missing] * len(tree)
     return list(map(style.dialect.write_leaf, tree.words, tags))
 
@@ -229,7 +229,7 @@ def carry(
     keep = keep or [True] * len(old)
     place = list(accumulate(keep, initial=0))
     successors = _successors([(place[s], place[e], label) for s, e, label in old.spans], new.spans)
-    old_labels, sources = layers.labels or [span.label for span in old.spans], defaultdict(list)
+    old_labels, sources = layers.labels_over(old.spans), defaultdict(list)
     for index, successor in successors.items():
         sources[successor].append(old_labels[index])
     labels = [

@@ -24,6 +24,10 @@ class Notation(NamedTuple):
     brackets: str = ROUND
     first: Literal["tag or label", "label", "word"] = "tag or label"
 
+    @property
+    def has_tags(self) -> bool:
+        return self.first == "tag or label"
+
 
 NOTATIONS = {
     notation.name: notation
@@ -53,6 +57,10 @@ class Written(NamedTuple):
     leaves: Sequence[Leaf]
     brackets: Sequence[Bracket]
 
+    @property
+    def is_note(self) -> bool:
+        return all(leaf.kind == "note" for leaf in self.leaves)
+
 
 class Insert(NamedTuple):
     """A subtree without words, such as an empty subject or a note."""
@@ -76,6 +84,10 @@ class Layers(NamedTuple):
     leaves: Sequence[Leaf] | None = None
     """Each word's spelling and lemma."""
     inserts: Sequence[Insert] = ()
+
+    def labels_over(self, spans: Sequence[Bracket]) -> Sequence[str]:
+        """The `labels`, or else those of the skeleton's spans."""
+        return self.labels or [label for _, _, label in spans]
 
 
 class Markup(NamedTuple):

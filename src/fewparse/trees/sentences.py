@@ -32,5 +32,6 @@ def sentence_of(tree: Tree) -> Tree:
 
 
 def _notes_in(subtree: Written) -> list[Written]:
-    notes = [leaf for leaf in subtree.leaves if leaf.kind == "note"]
-    return [subtree] if len(notes) == len(subtree.leaves) else [Written([n], []) for n in notes]
+    if subtree.is_note:
+        return [subtree]
+    return [Written([leaf], []) for leaf in subtree.leaves if leaf.kind == "note"]

@@ -63,7 +63,7 @@ def _role(tree: Tree, index: int) -> object:
     """A phrase's label and the empty elements at its edges. None if a link leads out of it."""
     layers, dialect = layers_of(tree), style_of(tree).dialect
     below, (start, end, category) = descendants(tree, index), tree.spans[index]
-    labels = layers.labels or [span.label for span in tree.spans]
+    labels = layers.labels_over(tree.spans)
     inside = [insert for insert in layers.inserts if insert.parent in below]
     if lone_indices(Layers((), labels[index + 1 : below.stop], None, inside), dialect):
         return None
@@ -83,8 +83,7 @@ def _spliced_layers(host: Tree, target: int, donor: Tree, source: int, *, spelle
     dialect, outer, inner = style_of(host).dialect, layers_of(host), layers_of(donor)
     (start, end, _), (first, last, category) = host.spans[target], donor.spans[source]
     cut, taken = descendants(host, target), descendants(donor, source)
-    host_labels = outer.labels or [span.label for span in host.spans]
-    donor_labels = inner.labels or [span.label for span in donor.spans]
+    host_labels, donor_labels = outer.labels_over(host.spans), inner.labels_over(donor.spans)
     role = host_labels[target]
     if dialect.category(role) != category:
         role = category and dialect.write_label(dialect.label(role)._replace(category=category))

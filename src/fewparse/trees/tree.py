@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fewparse._support.errors import FewparseError
-from fewparse._support.files import split_tokens
+from fewparse._support.files import is_token
 from fewparse.trees.dialects import DialectSource
 from fewparse.trees.markup import Bracket as Bracket
 from fewparse.trees.markup import Markup
@@ -32,6 +32,11 @@ make_span = functools.partial(tuple.__new__, Span)
 def in_preorder(spans: Iterable[Bracket]) -> tuple[Span, ...]:
     """Sort spans as a `Tree` holds them. Those over the same words keep their order."""
     return tuple(map(make_span, sorted(spans, key=lambda span: (span[0], -span[1]))))
+
+
+def cross(one: tuple[int, int], other: tuple[int, int]) -> bool:
+    """Whether two stretches overlap without either containing the other."""
+    return one[0] < other[0] < one[1] < other[1] or other[0] < one[0] < other[1] < one[1]
 
 
 def walk(length: int, spans: Sequence[Bracket]) -> Iterator[tuple[int, range, int]]:
@@ -170,7 +175,7 @@ class Tree:
             raise FewparseError(f"there are {len(self.words)} words but {len(self.tags)} tags")
         labels = [span.label for span in self.spans if span.label != ""]
         for name in (*self.words, *(self.tags or ()), *labels):
-            if not isinstance(name, str) or split_tokens(name) != [name]:
+            if not is_token(name):
                 raise FewparseError(f"{name!r}: words, tags and labels are text without spaces")
         open_ends = [len(self.words)]
         for start, end, _ in self.spans:
@@ -253,6 +258,11 @@ class Tree:
         from fewparse.trees.drawing.svg import svg
 
         return svg([Figure(self).whole()])
+
+
+def keeping_markup(tree: Tree, **changes: Any) -> Tree:
+    """`dataclasses.replace`, for changes after which the markup still fits."""
+    return replace(tree, **changes).with_markup(tree.markup)
 
 
 def marked_up(markup: Markup | None, *skeleton: Any) -> Tree:

@@ -44,7 +44,7 @@ class Analyser:
     def __init__(self, style: Style, as_evalb: bool) -> None:
         self._dialect, self._notation = style
         self._as_evalb = as_evalb
-        self._tagged = self._notation.first == "tag or label"
+        self._tagged = self._notation.has_tags
         self._is_penn = self._tagged and self._notation.brackets == ROUND
         self._leaves = Memo(self._leaf, _CACHE_SIZE)
         self.piece = Memo(self._analyse, _CACHE_SIZE).__getitem__

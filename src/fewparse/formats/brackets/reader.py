@@ -111,7 +111,7 @@ class BracketReader:
 
     def _checked_text(self, record: Record) -> str:
         text = record.text
-        if record.inner_comment_line is not None and self._notation.first != "tag or label":
+        if record.inner_comment_line is not None and not self._notation.has_tags:
             if record.uncut is None:
                 raise InputError(
                     self._source,

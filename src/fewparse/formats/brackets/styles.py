@@ -13,7 +13,7 @@ from fewparse.formats.brackets.evidence import evident_dialects, have_lemmas
 from fewparse.formats.brackets.reader import BracketReader
 from fewparse.formats.brackets.records import Record, hide_brackets
 from fewparse.formats.brackets.refusals import refuse_false_words, refuse_other_shapes
-from fewparse.trees.dialects import PENN, built_in
+from fewparse.trees.dialects import HISTORICAL, HISTORICAL_LEMMAS, PENN, with_lemmas
 from fewparse.trees.dialects.dialect import Dialect
 from fewparse.trees.markup import NOTATIONS, Notation, Style, Written
 from fewparse.trees.skeleton import project
@@ -22,7 +22,6 @@ from fewparse.trees.tree import Tree
 
 _JSON_ARRAY = re.compile(r'\[\s*\{\s*"')
 _PENN_CLAUSE = re.compile(r"\(S[\s-][\s\S]*\(VP\s")
-_HISTORICAL, _WITH_LEMMAS = "historical", "historical-lemmas"
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class StyleChooser:
             return
         own = style.dialect
         self._refuse_penn_among(own, records)
-        found = self._with_any_lemmas(style, records, so_far=own.name == _WITH_LEMMAS).dialect
+        found = self._with_any_lemmas(style, records, so_far=own.name == HISTORICAL_LEMMAS).dialect
         if own is PENN and _best(_evident(spread_sample(records)), style.notation) is not PENN:
             found = _best(_evident(records), style.notation)
         if found is not own:
@@ -101,16 +100,16 @@ class StyleChooser:
         return NOTATIONS[name]
 
     def _with_any_lemmas(self, style: Style, records: list[Record], so_far: bool = False) -> Style:
-        if self.dialect or style.dialect.name not in (_HISTORICAL, _WITH_LEMMAS):
+        if self.dialect or style.dialect.name not in (HISTORICAL, HISTORICAL_LEMMAS):
             return style
-        plain = style._replace(dialect=built_in(_HISTORICAL))
+        plain = style._replace(dialect=with_lemmas(style.dialect, False))
         sample = [written for written, _ in _readable(spread_sample(records), plain)]
         found = have_lemmas(sample, so_far=so_far)
-        return style._replace(dialect=built_in(_WITH_LEMMAS)) if found else plain
+        return style._replace(dialect=with_lemmas(style.dialect, found))
 
     def _refuse_penn_among(self, dialect: Dialect, records: list[Record]) -> None:
         """Historical trees have no `S` over a `VP`, and their dialect would cut Penn's words."""
-        for record in records if dialect.name in (_HISTORICAL, _WITH_LEMMAS) else ():
+        for record in records if dialect.name in (HISTORICAL, HISTORICAL_LEMMAS) else ():
             is_like_penn = "(ID" not in record.text and _PENN_CLAUSE.search(record.text)
             if is_like_penn and _best(_evident([record])) is PENN:
                 raise self._two_dialects(dialect, PENN, record.line)

@@ -61,7 +61,7 @@ def whole(written: Written, notation: Notation, *, indented: bool = False) -> st
     ]
     openers = [opening + label for _, _, label in written.brackets]
     # Without tags, a line that starts with `#` or `;` would look like a comment.
-    if indented and notation.first == "tag or label":
+    if indented and notation.has_tags:
         _align_children(written.brackets, openers, leaves)
     text = join(written.brackets, openers, leaves, closing)
     return text.replace(opening + " ", opening) if notation.first == "word" else text

@@ -28,6 +28,8 @@ DIALECT_NAMES = (
     "penn",
 )
 
+HISTORICAL, HISTORICAL_LEMMAS = "historical", "historical-lemmas"
+
 DialectSource = Dialect | PathLike
 """A dialect, a built-in one's name, or a TOML file."""
 
@@ -36,6 +38,12 @@ DialectSource = Dialect | PathLike
 def built_in(name: str) -> Dialect:
     check_choice("dialect", name, DIALECT_NAMES)
     return _read(Path(__file__).with_name(f"{name}.toml"), name)
+
+
+def with_lemmas(dialect: Dialect, wanted: bool) -> Dialect:
+    """The dialect's twin with lemmas or without, if it has one."""
+    twins = built_in(HISTORICAL), built_in(HISTORICAL_LEMMAS)
+    return twins[wanted] if dialect in twins else dialect
 
 
 def find_dialect(source: DialectSource) -> Dialect:

@@ -106,6 +106,10 @@ class Node:
     level: int = 0
     centre: float = 0
 
+    @property
+    def confidence(self) -> str:
+        return "" if self.probability is None else f" {self.probability:.0%}"
+
 
 def nodes(figure: Figure) -> list[Node]:
     """A figure's nodes, children before parents. The last is the root."""

@@ -52,13 +52,9 @@ def _label(node: Node) -> str:
     return MARK_SIGNS[node.mark] + (node.text or "•")
 
 
-def _confidence(node: Node) -> str:
-    return "" if node.probability is None else f" {node.probability:.0%}"
-
-
 def _width(node: Node) -> int:
     """A generous guess, since the font is the viewer's. Texts are centred, so they still line up."""
-    text = _label(node) + _confidence(node)
+    text = _label(node) + node.confidence
     broad = sum(letter.isupper() + (letter in "mwMW@%") for letter in text)
     return round(_FONT_SIZES[node.kind] * (0.6 * max(1, cell_len(text)) + 0.2 * broad))
 
@@ -67,8 +63,8 @@ def _text(node: Node, x: float, y: int, *, right_to_left: bool = False) -> str:
     colour = _FAINT if node.kind == "tag" else MARK_COLOURS[node.mark]
     weight = ' font-weight="bold"' if node.kind == "phrase" else ""
     direction = ' direction="rtl"' if right_to_left and node.kind == "word" else ""
-    confidence = _confidence(node) and (
-        f'<tspan font-size="10" font-weight="normal" fill="{_FAINT}">{_confidence(node)}</tspan>'
+    confidence = node.confidence and (
+        f'<tspan font-size="10" font-weight="normal" fill="{_FAINT}">{node.confidence}</tspan>'
     )
     return (
         f'<text x="{x}" y="{y}" font-size="{_FONT_SIZES[node.kind]}" fill="{colour}"'

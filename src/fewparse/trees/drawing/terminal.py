@@ -43,8 +43,7 @@ def legend() -> Text:
 def _text(node: Node) -> str:
     if node.kind != "phrase":
         return MARK_SIGNS[node.mark] + node.text
-    confidence = "" if node.probability is None else f" {node.probability:.0%}"
-    return f"{MARK_SIGNS[node.mark]}{node.text or '•'}{confidence}"
+    return f"{MARK_SIGNS[node.mark]}{node.text or '•'}{node.confidence}"
 
 
 def _style(node: Node) -> str:
