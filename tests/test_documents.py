@@ -157,7 +157,7 @@ def test_the_manuals_service_answers(model):
     [code] = [
         block for block in re.findall(r"```python\n(.*?)```", manual, re.S) if "FastAPI" in block
     ]
-    exec(code.replace('"model"', repr(str(model))), service := {})
+    exec(code.replace('"en"', repr(str(model))), service := {})
     client, text = testclient.TestClient(service["app"]), DOCUMENTS["a"]
     rows = client.post("/phrases", json={"text": text}).json()
     assert [text[row["start"] : row["end"]] for row in rows] == [row["text"] for row in rows] != []

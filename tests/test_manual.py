@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -27,7 +26,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 TUTORIALS = [
     "README",
-    "docs/first-parser",
+    "docs/training",
+    "docs/scoring",
+    "docs/trees",
     "docs/built-in",
     "docs/parsing",
     "docs/schemes",
@@ -39,18 +40,7 @@ TUTORIALS = [
 
 @pytest.fixture
 def workplace(tmp_path, monkeypatch, tiny_encoder, tiny_built_in, attempted):
-    """The files that the pages speak of, and recipes that take a moment."""
-    for name, source in [
-        ("few.trees", "train.trees"),
-        ("raw.txt", "text.txt"),
-        ("book.txt", "text.txt"),
-    ]:
-        shutil.copy(tiny.SAMPLE / source, tmp_path / name)
-    for name in ("test.trees", "mine-1.trees", "mine-2.trees"):
-        shutil.copy(tiny.SAMPLE / "test.trees", tmp_path / name)
-    (tmp_path / "articles.jsonl").write_text('{"id": "a1", "text": "The ferry left. It did."}')
-    (tmp_path / "saga.psd").write_text(tiny.historical(70, 0))
-    (tmp_path / "tagged.txt").write_text("The/DT ferry/NN left/VBD ./.")
+    """The demo's folder, the files that the pages ask for, and recipes that take a moment."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(pretrained, "ENGLISH_ENCODER", str(tiny_encoder))
     for effort in ("quick", "standard"):
@@ -61,6 +51,9 @@ def workplace(tmp_path, monkeypatch, tiny_encoder, tiny_built_in, attempted):
         monkeypatch.setitem(bilstm_student.BilstmStudent.efforts, effort, {"steps": 3})
         shallow = {"steps": 3, "layers": 1}
         monkeypatch.setitem(transformer_student.TransformerStudent.efforts, effort, shallow)
+    fewparse.demo("demo-output")
+    Path("demo-output/articles.jsonl").write_text('{"id": "a1", "text": "The ferry left. It did."}')
+    Path("demo-output/saga.psd").write_text(tiny.historical(70, 0))
 
     def accept_a_tree(server, sockets):
         desk = Desk(Project("project"))
@@ -73,10 +66,15 @@ def workplace(tmp_path, monkeypatch, tiny_encoder, tiny_built_in, attempted):
 @pytest.mark.parametrize("page", TUTORIALS)
 def test_the_commands_and_snippets_run(page, run, monkeypatch):
     text, ran = (ROOT / f"{page}.md").read_text("utf-8"), 0
-    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    if page == "README":
+        blocks += [("sh", cell) for cell in re.findall(r"\| `(fewparse .*?)` \|", text)]
+    else:
+        monkeypatch.chdir("demo-output")
+    for language, block in blocks:
         if language == "toml":
             Path("experiment.toml").write_text(block, "utf-8")
-        elif language == "python" and "SLURM" not in block:
+        elif language == "python":
             exec(block, {})
         for line in block.replace("\\\n", "").splitlines() if language == "sh" else ():
             words, typed = shlex.split(line, comments=True), ""
