@@ -62,6 +62,19 @@ def test_a_long_file_that_changes_dialect_is_refused(write, monkeypatch, first, 
         read_trees(write("a", first * 200 + second * 400))
 
 
+@pytest.mark.parametrize(("first", "second"), [(PLAIN, LEMMAS), (LEMMAS, PLAIN)])
+def test_a_short_file_that_is_half_without_lemmas_is_refused(write, first, second):
+    path = write("a", first * 30 + second * 40)
+    with pytest.raises(InputError, match="a:31: .*Divide the file"):
+        read_trees(path)
+    assert len(read_trees(path, dialect="historical")) == 70
+
+
+def test_a_few_odd_trees_do_not_make_two_dialects(write):
+    assert len(read_trees(write("a", (LEMMAS * 30 + PLAIN * 3) * 12))) == 396
+    assert len(read_trees(write("a", (PLAIN * 30 + LEMMAS) * 12))) == 372
+
+
 def test_a_dialect_of_ones_own(run, write):
     dialect = write(
         "mine.toml",
@@ -132,6 +145,17 @@ def test_check_shows_how_a_file_was_read_and_its_slips(run, write):
     assert result.returncode == 1
     assert "b:1: " in result.stderr
     assert "sample: boat0 left ." in result.stdout
+
+
+def test_a_small_sample_of_a_large_tag_set_has_no_slips_but_the_sure_ones(write):
+    rare = [f"{kind}-{case}" for kind in ("NS", "NPR", "ONE") for case in "NADG"]
+
+    def slips(tags):
+        words = " ".join(f"({tag} boat)" for tag in ["N-N"] * 5 + tags)
+        return [slip.problem for slip in check(write("a", f"(S (NP {words}))"))[0].slips]
+
+    assert slips([*rare, "n-n"]) == ["the tag 'n-n' occurs once, and 'N-N' 5 times"]
+    assert slips(rare[:1]) == ["the tag 'NS-N' occurs once, and 'N-N' 5 times"]
 
 
 def test_training_says_how_it_read_a_historical_file(run, write, tiny_encoder, tmp_path):

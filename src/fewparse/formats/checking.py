@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from difflib import get_close_matches
 from itertools import chain, groupby
+from operator import countOf
 from typing import Any
 
 from fewparse._support.errors import FewparseError
@@ -20,7 +21,7 @@ from fewparse.trees.punctuation import PunctuationFinder
 from fewparse.trees.symbols import PUNCTUATION_TAGS
 from fewparse.trees.tree import Tree
 
-_COMMON, _NEARLY_EQUAL, _SMALL_SET = 5, 0.66, 100
+_COMMON, _NEARLY_EQUAL, _SMALL_SET, _FEW_SEEN_ONCE = 5, 0.66, 100, 8
 _SAMPLE_LENGTH, _SLIPS_SHOWN, _NAMES_SHOWN = 12, 20, 8
 
 
@@ -196,12 +197,14 @@ class _SlipFinder:
 def _nearly_equal(name: str, counts: Counter[str]) -> str | None:
     """A common name that differs in case, in the order of its letters, or in about one letter.
 
-    A large set of names has many that are rare and alike, so there one letter is no sign.
+    A large set of names has many that are rare and alike, so there one letter is no sign. In a
+    small file, such a set shows by how many of its names occur once.
     """
     common = {
         other.upper(): other for other, count in counts.most_common()[::-1] if count >= _COMMON
     }
     close = [other for other in common if sorted(other) == sorted(name.upper())]
-    if not close and len(counts) <= _SMALL_SET:
+    is_small = len(counts) <= _SMALL_SET and countOf(counts.values(), 1) <= _FEW_SEEN_ONCE
+    if not close and is_small:
         close = get_close_matches(name.upper(), common, 1, _NEARLY_EQUAL)
     return common[close[0]] if close else None

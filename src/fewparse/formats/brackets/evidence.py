@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from fewparse.trees.dialects import DIALECT_NAMES, PENN, built_in
 from fewparse.trees.dialects.dialect import Dialect
@@ -11,7 +12,7 @@ from fewparse.trees.markup import Written
 
 # Words have hyphens far less often than this.
 _MOST_HYPHENATED = 0.15
-_ENOUGH_WORDS, _ENOUGH_PAIRS = 200, 10
+_ENOUGH_WORDS, _ENOUGH_PAIRS, _LONG_RUN = 200, 10, 50
 
 
 def evident_dialects(text: str) -> list[Dialect]:
@@ -26,9 +27,8 @@ def evident_dialects(text: str) -> list[Dialect]:
 
 def have_lemmas(trees: Sequence[Written], *, so_far: bool = False) -> bool:
     """Whether the leaves of historical trees are `word-lemma`. Few words change nothing `so_far`."""
-    leaves = [leaf for tree in trees for leaf in tree.leaves if leaf.is_word]
-    words = [leaf.word for leaf in leaves if leaf.tag != "FW" and any(map(str.isalpha, leaf.word))]
-    pairs = [word.casefold().split("-") for word in words if "-" in word[1:-1]]
+    words = _words(trees)
+    pairs = [word.casefold().split("-") for word in words if _has_hyphen(word)]
     if so_far and len(words) < _ENOUGH_WORDS:
         return True
     # Few hyphenated words prove nothing, unless their halves are alike, as in `boats-boat`.
@@ -36,5 +36,27 @@ def have_lemmas(trees: Sequence[Written], *, so_far: bool = False) -> bool:
     alike = sum(pair[0].strip("$@")[:1] == pair[len(pair) // 2][:1] for pair in distinct)
     are_telling = len(distinct) >= _ENOUGH_PAIRS or 2 * alike >= len(distinct) > 1
     if len(pairs) > len(words) / 2:
-        return are_telling or any(a == b for a, *_, b in pairs) or any(x.lemma for x in leaves)
+        given = (leaf.lemma for tree in trees for leaf in tree.leaves if leaf.is_word)
+        return are_telling or any(a == b for a, *_, b in pairs) or any(given)
     return are_telling and len(pairs) > _MOST_HYPHENATED * len(words)
+
+
+def lemma_runs(trees: Sequence[tuple[int, Written]]) -> list[tuple[int, bool]]:
+    """The line of each long run of like trees, and whether it has lemmas. Trees follow their lines."""
+
+    def is_hyphenated(item: tuple[int, Written]) -> bool:
+        words = _words([item[1]])
+        return 2 * sum(map(_has_hyphen, words)) > len(words)
+
+    runs = (zip(*run, strict=True) for _, run in groupby(trees, is_hyphenated))
+    return [(lines[0], have_lemmas(run)) for lines, run in runs if len(_words(run)) >= _LONG_RUN]
+
+
+def _words(trees: Sequence[Written]) -> list[str]:
+    """Those that would have a lemma."""
+    leaves = (leaf for tree in trees for leaf in tree.leaves if leaf.is_word)
+    return [leaf.word for leaf in leaves if leaf.tag != "FW" and any(map(str.isalpha, leaf.word))]
+
+
+def _has_hyphen(word: str) -> bool:
+    return "-" in word[1:-1]

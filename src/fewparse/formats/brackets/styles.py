@@ -6,10 +6,11 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 from fewparse._support.errors import AmbiguousNotationError, FewparseError, InputError
 from fewparse.formats.brackets.detection import detect_notation, spread_sample
-from fewparse.formats.brackets.evidence import evident_dialects, have_lemmas
+from fewparse.formats.brackets.evidence import evident_dialects, have_lemmas, lemma_runs
 from fewparse.formats.brackets.reader import BracketReader
 from fewparse.formats.brackets.records import Record, hide_brackets
 from fewparse.formats.brackets.refusals import refuse_false_words, refuse_other_shapes
@@ -47,7 +48,7 @@ class StyleChooser:
         notation = self._notation(records, dialect)
         style = self._with_any_lemmas(Style(_best(evident, notation), notation), records)
         self._refuse_penn_among(style.dialect, records)
-        trees = [tree for _, tree in _readable(sample, style) if tree.words]
+        trees = [tree for _, _, tree in _readable(sample, style) if tree.words]
         refuse_false_words(trees, self.source, records[0].line)
         return style
 
@@ -103,8 +104,12 @@ class StyleChooser:
         if self.dialect or style.dialect.name not in (HISTORICAL, HISTORICAL_LEMMAS):
             return style
         plain = style._replace(dialect=with_lemmas(style.dialect, False))
-        sample = [written for written, _ in _readable(spread_sample(records), plain)]
-        found = have_lemmas(sample, so_far=so_far)
+        sample = [(line, written) for line, written, _ in _readable(spread_sample(records), plain)]
+        for (_, before), (line, after) in pairwise(lemma_runs(sample)):
+            if before != after:
+                twins = with_lemmas(style.dialect, before), with_lemmas(style.dialect, after)
+                raise self._two_dialects(*twins, line)
+        found = have_lemmas([written for _, written in sample], so_far=so_far)
         return style._replace(dialect=with_lemmas(style.dialect, found))
 
     def _refuse_penn_among(self, dialect: Dialect, records: list[Record]) -> None:
@@ -138,10 +143,10 @@ def _without_nested(records: Sequence[Record], dialect: Dialect) -> list[Record]
     return [record._replace(text=hide_brackets(dialect.nested, record.text)) for record in records]
 
 
-def _readable(records: Sequence[Record], style: Style) -> list[tuple[Written, Tree]]:
+def _readable(records: Sequence[Record], style: Style) -> list[tuple[int, Written, Tree]]:
     """Malformed records are passed over, so that faults are reported in the file's order."""
     reader, trees = BracketReader(style, ""), []
     for record in records:
         with suppress(FewparseError):
-            trees += [(written, project(written, style)) for written in reader.read(record)]
+            trees += [(record.line, tree, project(tree, style)) for tree in reader.read(record)]
     return trees
