@@ -25,6 +25,7 @@ from fewparse.experiments.tables import budget_table, mean_and_deviation
 ROOT = Path(__file__).resolve().parents[1]
 CORPORA = {"masc": "MASC", "craft": "CRAFT", "gum": "GUM", "icepahc": "IcePaHC", "keyaki": "Keyaki"}
 CORPORA |= {"icon": "ICON"}
+PEERS = ("encoder", "benepar", "supar")
 ABLATIONS = {
     "": "Whole",
     "attention_cuts=false": "No attention across span edges",
@@ -114,47 +115,41 @@ def runs_on_test(*, pretrained):
     return sorted(grouped(runs, "options", "no_text", "corpus", "trees").items())
 
 
-def minutes(rows, threads):
-    seconds = [row["seconds"] for row in rows if row["threads"] == threads]
-    return f"{fmean(seconds) / 60:.1f}" if seconds else ""
-
-
 def accuracy_table():
     lines = [
         [
             CORPORA[corpus],
-            (options or "none") + ", no text" * no_text,
             f"{trees:,}",
-            str(len(rows)),
             spread(rows, "unlabeled"),
             spread(rows, "labeled"),
             f"{fmean(row['calibration_error'] for row in rows):.3f}",
-            minutes(rows, 1),
-            f"{max(row['peak_mb'] for row in rows) / 1000:.1f}",
         ]
-        for (options, no_text, corpus, trees), rows in runs_on_test(pretrained=True)
+        for (options, _, corpus, trees), rows in runs_on_test(pretrained=True)
+        if not options
     ]
-    header = ["Corpus", "Options", "Trees", "Seeds", "Unlabeled F1", "Labelled F1", "ECE"]
-    return Table([*header, "Minutes", "GB"], lines, text_columns=2)
+    return Table(["Corpus", "Trees", "Unlabeled", "Labelled", "ECE"], lines)
 
 
 def layers_table():
     keys = ("unlabeled", "labeled", "labeled_given_tags", "functions", "empties", "antecedents")
     lines = [
         [
-            CORPORA[row["corpus"]],
-            (row["options"] or "none") + (", no text" if row["no_text"] else ""),
+            CORPORA[row["corpus"]] + (" (`quick`, no text)" if row["no_text"] else ""),
             f"{row['trees']:,}",
             *figures(row, *keys),
         ]
         for row in sorted(measured("layers"), key=lambda row: (row["corpus"], row["trees"]))
     ]
     scores = ["Unlabeled", "Labelled", "Given tags", "Functions", "Empties", "Antecedents"]
-    return Table(["Corpus", "Options", "Trees", *scores], lines, text_columns=2)
+    return Table(["Corpus", "Trees", *scores], lines)
 
 
 def figures(row, *keys):
     return [f"{row[key]:.1f}" if row.get(key) else "" for key in keys]
+
+
+def calibration_error(row):
+    return f"{row['calibration_error']:.3f}" if "calibration_error" in row else ""
 
 
 def built_in_table():
@@ -164,7 +159,7 @@ def built_in_table():
             f"`{row['model']}`",
             CORPORA[row["corpus"]],
             *figures(row if row["model"] == "en" else {"unlabeled": row["unlabeled"]}, *keys),
-            f"{row['calibration_error']:.3f}",
+            calibration_error(row),
         ]
         for row in measured("built_in")
     ]
@@ -186,12 +181,10 @@ def starts_table():
                 CORPORA[row["corpus"]],
                 "nothing" if "model" in row else given + (effort and f", {effort}"),
                 *figures(row, "unlabeled", "labeled"),
-                f"{row['calibration_error']:.3f}",
-                f"{row['seconds'] / 60:.1f}" if "seconds" in row else "",
                 *figures(beside, "unlabeled", "labeled"),
             ]
         )
-    header = ["Corpus", "Given", "Unlabeled", "Labelled", "ECE", "Minutes"]
+    header = ["Corpus", "Given", "Unlabeled", "Labelled"]
     return Table([*header, "From none: unlabeled", "Labelled"], lines, text_columns=2)
 
 
@@ -211,10 +204,10 @@ def induced_table():
 
 def unpretrained_table():
     lines = [
-        [options, f"{trees:,}", spread(rows, "unlabeled"), minutes(rows, 1)]
+        [options, f"{trees:,}", spread(rows, "unlabeled")]
         for (options, _, _, trees), rows in runs_on_test(pretrained=False)
     ]
-    return Table(["Options", "Trees", "Unlabeled F1", "Minutes"], lines)
+    return Table(["Options", "Trees", "Unlabeled F1"], lines)
 
 
 def ablation_table():
@@ -222,8 +215,7 @@ def ablation_table():
     corpora, found = sorted({row["corpus"] for row in runs}), grouped(runs, "corpus", "options")
     lines = [
         [
-            name,
-            setting,
+            f"{name}: `{setting}`" if setting else name,
             *(
                 spread(
                     found[corpus, "--effort quick" + (setting and f" --set {setting}")], "unlabeled"
@@ -233,7 +225,7 @@ def ablation_table():
         ]
         for setting, name in ABLATIONS.items()
     ]
-    return Table(["Recipe", "Setting", *map(CORPORA.get, corpora)], lines, text_columns=2)
+    return Table(["Recipe", *map(CORPORA.get, corpora)], lines)
 
 
 def estimates_table():
@@ -268,61 +260,33 @@ def simulation_table():
             CORPORA[corpus],
             order,
             start,
-            *(spread(points, "f1") for points in steps[-2:]),
-            *(f"{mean(steps[-1], key):,.0f}" for key in ("trees", "edits")),
+            spread(steps[-1], "f1"),
             f"{mean(steps[-1], 'edits') / mean(steps[-1], 'brackets'):.2f}",
         ]
         for (corpus, order, start), steps in simulated().items()
     ]
-    header = [
-        "Corpus",
-        "Order",
-        "Start",
-        "F1 at 70% of the words",
-        "F1 at 100%",
-        "Trees",
-        "Edits",
-        "Edits a bracket",
-    ]
+    header = ["Corpus", "Order", "Start", "Final F1", "Edits a bracket"]
     return Table(header, lines, text_columns=3)
 
 
 def parsing_table():
     rows = measured("parsing")
-    peers = [row for row in rows if row["parser"] in ("benepar", "supar")]
-
-    def ratio(row):
-        alike = [
-            p["tokens_per_second"]
-            for p in peers
-            if (p["threads"], p["avx2_only"]) == (row["threads"], row["avx2_only"])
-        ]
-        return f"{row['tokens_per_second'] / max(alike):.1f}x" if alike else ""
-
+    peers = {row["parser"]: row["tokens_per_second"] for row in rows if row["parser"] in PEERS}
+    alone = {row["parser"]: row["tokens_per_second"] for row in rows if row["threads"] == 1}
     lines = [
         [
-            row["parser"] + ", AVX2 only" * row["avx2_only"],
-            str(row["threads"]),
-            f"{row['tokens_per_second']:,.0f}",
-            ratio(row),
-            f"{row['f1']:.2f}",
-            f"{row['start_up']:.1f}" if "start_up" in row else "",
-            f"{row['peak_mb']:,.0f}" if "peak_mb" in row else "",
-            f"{row['disk_mb']:,.0f}",
+            name := row["parser"],
+            f"{(speed := row['tokens_per_second']):,.0f}",
+            f"{alone[name]:,.0f}" if name in alone else "",
+            *(f"{speed / peers[peer]:.1f}" for peer in ("benepar", "encoder")),
+            *figures(row, "f1", "start_up"),
+            f"{row['peak_mb']:,.0f}",
         ]
         for row in rows
+        if row["threads"] > 1
     ]
-    header = [
-        "Parser",
-        "Threads",
-        "Tokens/s",
-        "To the faster peer",
-        "F1",
-        "Start-up, s",
-        "Peak MB",
-        "Disk MB",
-    ]
-    return Table(header, lines)
+    speeds = ["Tokens/s", "One core", "× benepar", "× encoder"]
+    return Table(["Parser", *speeds, "F1", "Start-up, s", "MB"], lines)
 
 
 def commands():
@@ -380,24 +344,6 @@ def simulation_plot():
     return figure
 
 
-def speed_plot():
-    figure = Figure(figsize=(6.5, 3.6))
-    axes = figure.subplots()
-    for row in measured("parsing"):
-        if "start_up" in row:
-            place = (row["tokens_per_second"], row["f1"])
-            axes.plot(
-                *place, "o", color="#6e7781" if row["parser"] in ("benepar", "supar") else "C0"
-            )
-            axes.annotate(row["parser"], place, (0, 7), textcoords="offset points", ha="center")
-    axes.margins(0.12)
-    axes.set(
-        xscale="log", xlabel="tokens a second, two cores", ylabel="unlabeled F1, 55 MASC trees"
-    )
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    return figure
-
-
 def sentence_ends_table():
     rows = [
         [CORPORA.get(corpus := row["file"].split("/")[0], corpus.replace("_", " "))]
@@ -441,7 +387,7 @@ for page in ROOT.glob("docs/*.md"):
         page.write_text(new, "utf-8")
 if not is_check:
     with plots.plot_style():
-        pictures = {"simulation": simulation_plot(), "speed": speed_plot(), "trees": trees_plot()}
+        pictures = {"simulation": simulation_plot(), "trees": trees_plot()}
         drawn = {name: plots.to_svg(figure) for name, figure in pictures.items()}
     for name, svg in (drawn | {"study": plots.budget_plot(study("masc"))}).items():
         (ROOT / f"docs/{name}.svg").write_text(svg, "utf-8")

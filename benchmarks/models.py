@@ -1,9 +1,10 @@
 """Training throughput of each model at its published size, against its slow twin in the tests.
 
-    python benchmarks/models.py TREES [NAME...] [--no-twins]
+    python benchmarks/models.py TREES [NAME...] [--no-twins] [--device cuda]
 
 Only the words of TREES are used: the sentences of 2 to 40 tokens (20 for DIORA), in batches of one
 length. An update is the forward and backward pass, clipping and Adam, on one thread.
+On a GPU, the comparison is with the same model when its updates are not replayed.
 """
 
 import argparse
@@ -11,11 +12,13 @@ import random
 import sys
 import time
 from collections import defaultdict
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import torch
+from measuring import record
 
 import fewparse
 from fewparse.models import find_model_class
@@ -23,7 +26,7 @@ from fewparse.models.encoders.partitioned import PartitionedEncoder
 from fewparse.models.span.config import SpanConfig
 from fewparse.models.span.model import SpanModel
 from fewparse.nn.hardware import choose_dtype
-from fewparse.nn.learner import set_training_dtype
+from fewparse.nn.learner import TextLearner, set_training_dtype
 from fewparse.text.vocabulary import Vocabulary
 from fewparse.training.loop import update
 
@@ -68,8 +71,8 @@ def make_model(kind, settings, vocabulary):
     return model
 
 
-def sentences_per_second(step, batches):
-    for batch in batches:
+def sentences_per_second(step, batches, warm_up=1):
+    for batch in batches * warm_up:
         step(batch)
     started = time.perf_counter()
     for batch in batches:
@@ -78,7 +81,7 @@ def sentences_per_second(step, batches):
 
 
 def make_step(model, precision="auto"):
-    set_training_dtype(model.train(), choose_dtype(torch.device("cpu"), precision))
+    set_training_dtype(model.train(), choose_dtype(model.device, precision))
     optimizer = torch.optim.Adam(
         [p for p in model.parameters() if p.requires_grad], 1e-4, fused=True
     )
@@ -89,6 +92,14 @@ def use_twin(model):
     """The span twin has no decoder, so its loss is only the sum of its scores."""
     twin = twins.LOSSES.get(model.kind, twins.paper_span_scores)
     model.eval().loss = lambda trees: sum(twin(model, tree.words).sum() for tree in trees)
+
+
+def on_gpu(model, batches):
+    step = make_step(model)
+    plain = sentences_per_second(step, batches)
+    with model.replaying() if isinstance(model, TextLearner) else nullcontext():
+        fast = sentences_per_second(step, batches, warm_up=3)
+    return fast, plain
 
 
 def load_corpus(path):
@@ -106,16 +117,24 @@ if __name__ == "__main__":
     options.add_argument("trees")
     options.add_argument("names", nargs="*", default=CASES)
     options.add_argument("--no-twins", action="store_true")
+    options.add_argument("--device", default="cpu")
+    options.add_argument("--record", type=Path, help="a JSON Lines file for a GPU's results")
     arguments = options.parse_intermixed_args()
     torch.set_num_threads(1)
     trees, vocabulary = load_corpus(arguments.trees)
-    print("model            batch  sentences/s    twin")
+    print("model            batch  sentences/s  slower")
     for name in arguments.names:
         kind, settings, size, longest = CASES[name]
-        model = make_model(kind, settings, vocabulary)
-        step = make_step(model)
-        fast, slow = sentences_per_second(step, make_batches(trees, size, longest, 6)), float("nan")
-        if not arguments.no_twins:
-            use_twin(model)
-            slow = sentences_per_second(step, make_batches(trees, 1, longest, 3))
+        model = make_model(kind, settings, vocabulary).to(arguments.device)
+        batches = make_batches(trees, size, longest, 6)
+        if model.device.type == "cuda":
+            fast, slow = on_gpu(model, batches)
+            speeds = {"model": name, "batch": size, "replayed": fast, "plain": slow}
+            record(arguments.record, speeds | {"gpu": torch.cuda.get_device_name(model.device)})
+        else:
+            step = make_step(model)
+            fast, slow = sentences_per_second(step, batches), float("nan")
+            if not arguments.no_twins:
+                use_twin(model)
+                slow = sentences_per_second(step, make_batches(trees, 1, longest, 3))
         print(f"{name:<16} {size:>5} {fast:>12.1f} {slow:>7.1f}", flush=True)

@@ -3,11 +3,12 @@
     python benchmarks/scoring.py TREES
 
 TREES is cleaned and repeated to make the gold file. The predictions are the same trees, binarised
-and with some brackets left out.
+and with some brackets left out. The C program `evalb` is timed too, if it is on the PATH.
 """
 
 import importlib.util
 import random
+import shutil
 import sys
 import tempfile
 from dataclasses import replace
@@ -49,5 +50,7 @@ with tempfile.TemporaryDirectory() as folder:
                 out.writelines(f"{tree}\n" for tree in islice(cycle(trees), pairs))
         ours = report("fewparse score", pairs, *FEWPARSE, "score", *files)
     report("fewparse evalb", PAIRS, *FEWPARSE, "evalb", *files)
+    if original := shutil.which("evalb"):
+        report("evalb, in C", PAIRS, original, *files)
     theirs = report("PYEVALB", PAIRS, sys.executable, "-m", "PYEVALB", *files, Path(folder, "out"))
 print(f"score is {theirs / ours:.1f}x PYEVALB")

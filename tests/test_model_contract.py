@@ -1,5 +1,6 @@
 """What every model must do, and the recipes that are built from them."""
 
+import math
 from contextlib import nullcontext
 
 import pytest
@@ -7,10 +8,12 @@ import tiny
 import torch
 import torch.fx.experimental._config as meta_config
 from tiny import TEST, TEXT, TREES, Interrupter, same_weights
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import fewparse
 from fewparse import FewparseError, InputError, Tree, load, read_trees
-from fewparse.training import loop
+from fewparse.nn import replay
+from fewparse.training import loop, text_only
 from fewparse.training.ensembles import pool
 
 RECIPES = {
@@ -113,6 +116,16 @@ def test_training_in_bfloat16(name, parser, monkeypatch):
     assert last == pytest.approx(expected, rel=0.1)
 
 
+class OnTheDeviceOnly(TorchDispatchMode):
+    """Refuses what a GPU cannot record."""
+
+    def __torch_dispatch__(self, operation, types, arguments, options=None):
+        tensors = [value for value in arguments if isinstance(value, torch.Tensor) and value.dim()]
+        assert all(tensor.is_meta for tensor in tensors), operation
+        assert not any(name in str(operation) for name in ("nonzero", "cumprod")), operation
+        return operation(*arguments, **options or {})
+
+
 def test_an_update_keeps_every_tensor_on_the_models_device(parser, monkeypatch):
     """Tensors without data refuse to mix with the CPU's, as a GPU's do."""
     if parser.model.kind == "span":
@@ -120,6 +133,13 @@ def test_an_update_keeps_every_tensor_on_the_models_device(parser, monkeypatch):
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
     monkeypatch.setattr(torch, "is_autocast_enabled", lambda *_: False)
     model = type(parser.model).restore(parser.model.describe().model_dump(), torch.float32)
+
+    def as_if_recorded(function, *inputs):
+        with OnTheDeviceOnly():
+            function(*inputs).backward()
+        return function(*inputs)
+
+    model.replayed = as_if_recorded
     with meta_config.patch(meta_nonzero_assume_all_nonzero=True):
         model.to("meta").train().loss([Tree(tuple(LINES[0].split()))] * 2).backward()
     assert {p.grad.device.type for p in model.parameters() if p.grad is not None} == {"meta"}
@@ -134,6 +154,35 @@ def test_every_model_trains_and_parses_on_cuda(name, precision, tmp_path):
         for device in ("cuda", "cpu")
     )
     assert fewparse.score(on_cpu, on_gpu).unlabeled.f1 > 95
+
+
+@tiny.needs_cuda
+@pytest.mark.parametrize("precision", ["bfloat16", "float32"])
+@pytest.mark.parametrize("kind", tiny.INDUCED)
+def test_replayed_updates_equal_plain_ones(kind, precision, monkeypatch):
+    def losses():
+        text = [line for line in LINES if len(line.split()) in (8, 9)]
+        settings = tiny.INDUCED[kind] | {"epochs": 3, "batch_size": 4}
+        parser = train(
+            kind, text=text, settings=settings, recipe="paper", device="cuda", precision=precision
+        )
+        return [check["loss"] for check in parser.card["history"]["Learning from the text"]]
+
+    replayed = losses()
+    monkeypatch.setattr(replay, "_PLAIN_PASSES", math.inf)
+    assert replayed == pytest.approx(losses(), rel=0.005)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=tiny.needs_cuda)])
+def test_averaging_resumes(device, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(text_only, "has_stalled", lambda losses: True)
+    settings = tiny.INDUCED["on-lstm"] | {"epochs": 4, "learning_rate": 1}
+    options = {"recipe": "paper", "settings": settings, "device": device}
+    with pytest.raises(KeyboardInterrupt):
+        train("on-lstm", output=tmp_path / "m", progress=Interrupter(6), **options)
+    resumed, whole = train("on-lstm", output=tmp_path / "m", **options), train("on-lstm", **options)
+    torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict())
 
 
 def test_dev_trees_choose_and_are_counted():

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
 
+from fewparse.nn.replay import Replays
 from fewparse.text.sentences import Words
 from fewparse.trees.tree import Tree
 
@@ -61,6 +63,7 @@ class TextLearner(Learner):
     criterion = "perplexity"
     criterion_is_perplexity = True
     """Whether it is the exponential of the mean loss, or else that loss itself."""
+    _replays: Replays | None = None
 
     @abstractmethod
     def surprise(self, sentences: Sequence[Words]) -> tuple[Tensor, int]:
@@ -69,3 +72,18 @@ class TextLearner(Learner):
     def loss(self, trees: Sequence[Tree]) -> Tensor:
         total, tokens = self.surprise([tree.words for tree in trees])
         return total / tokens
+
+    @contextmanager
+    def replaying(self) -> Iterator[None]:
+        """For a while, let a GPU record and replay what `replayed` is given."""
+        self._replays = Replays(self.parameters()) if self.device.type == "cuda" else None
+        try:
+            yield
+        finally:
+            self._replays = None
+
+    def replayed(self, function: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
+        """`function(*inputs)`, for a loss that keeps to the rules of `Replays`."""
+        if self._replays and self.training:
+            return self._replays(function, *inputs)
+        return function(*inputs)

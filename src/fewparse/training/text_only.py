@@ -115,7 +115,8 @@ def fit_text(
             and has_stalled([check[model.criterion] for check in history])
         ),
     )
-    run.fit(model, chain.from_iterable(map(epoch, epochs)), stage)
+    with model.replaying():
+        run.fit(model, chain.from_iterable(map(epoch, epochs)), stage)
 
 
 def has_stalled(losses: Sequence[float]) -> bool:

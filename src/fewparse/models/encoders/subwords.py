@@ -26,6 +26,7 @@ _TREEBANK_SPELLINGS = {
     "-RCB-": "}",
 }
 # Encoders were pretrained on running text, where these have no space before them or after them.
+# A straight quote could be either, and guessing which made no difference to F1.
 _UNSPACED = rf"{UNSPACED_SCRIPT}|[\u3000-\u303f\uff00-\uffef]"
 _JOINS_LEFT = regex.compile(
     rf"(?:[.,;:!?%)\]}}”’/-]|\.\.\.|n['’]t|['’]\p{{L}}{{1,2}})$|{_UNSPACED}"

@@ -38,15 +38,17 @@ def _cached_pairs(length: int, width: int, outside: bool) -> tuple[Tensor, Tenso
     return _pairs(length, width, outside)
 
 
-def _pairs(length: int, width: int, outside: bool) -> tuple[Tensor, Tensor]:
+def _pairs(
+    length: int, width: int, outside: bool, device: torch.device | None = None
+) -> tuple[Tensor, Tensor]:
     """Cells `[start, pair]`: a span's (left, right) children, or its (sibling, parent) pairs."""
-    start = torch.arange(length - width + 1)[:, None]
+    start = torch.arange(length - width + 1, device=device)[:, None]
     if not outside:
-        split = torch.arange(1, width)
+        split = torch.arange(1, width, device=device)
         return _first_cell(length, split) + start, _first_cell(
             length, width - split
         ) + start + split
-    pair = torch.arange(length - width)
+    pair = torch.arange(length - width, device=device)
     on_left = pair < start
     sibling = torch.where(on_left, start - pair, pair - start + 1)
     return (
@@ -116,8 +118,8 @@ class Diora(InducedModel):
         self, parts: Parts, firsts: _Side, seconds: _Side, pairs: tuple[Tensor, Tensor]
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The states and scores of one width's spans, and the score of each of their pairs."""
-        first, first_key, first_score = firsts.read(pairs[0].to(self.device))
-        second, second_key, second_score = seconds.read(pairs[1].to(self.device))
+        first, first_key, first_score = firsts.read(pairs[0])
+        second, second_key, second_score = seconds.read(pairs[1])
         scores = (first_key * second_key).sum(3).float() + first_score + second_score
         weights = scores.softmax(1)
         composed = parts.compose(first, second)
@@ -131,7 +133,10 @@ class Diora(InducedModel):
         ).flatten(-2)
 
     def _pairs(self, length: int, width: int, *, outside: bool) -> tuple[Tensor, Tensor]:
-        return (_cached_pairs if length <= 40 else _pairs)(length, width, outside)
+        # A GPU's recording would go on reading a tensor that the cache has dropped.
+        if self.device.type == "cpu" and length <= 40:
+            return _cached_pairs(length, width, outside)
+        return _pairs(length, width, outside, self.device)
 
     def _inside(
         self, ids: Tensor, parts: Parts
@@ -178,14 +183,17 @@ class Diora(InducedModel):
         generator = None if self.training else torch.Generator().manual_seed(0)
         count = min(self.settings.negatives, int(weights.count_nonzero()))
         negatives = weights.multinomial(count, generator=generator).to(self.device)
+        return self.replayed(self._total, ids, negatives), ids.numel()
+
+    def _total(self, ids: Tensor, negatives: Tensor) -> Tensor:
         outside = self.outside_of_words(ids).flatten(0, 1)
-        true = (outside * self.target_projection(self.vectors[ids.T.flatten()])).sum(
+        true: Tensor = (outside * self.target_projection(self.vectors[ids.T.flatten()])).sum(
             1, keepdim=True
         )
-        false = outside @ self.target_projection(self.vectors[negatives]).T
+        false: Tensor = outside @ self.target_projection(self.vectors[negatives]).T
         if self.settings.loss == "margin":
-            return (1 - true + false).relu().sum() / (count + 1), ids.numel()
-        return -torch.cat([true, false], 1).log_softmax(1)[:, 0].sum(), ids.numel()
+            return (1 - true + false).relu().sum() / (len(negatives) + 1)
+        return -torch.cat([true, false], 1).log_softmax(1)[:, 0].sum()
 
     def brackets(self, ids: Tensor) -> list[Brackets]:
         batch, length = ids.shape

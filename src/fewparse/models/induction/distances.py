@@ -50,6 +50,11 @@ def split_by_distance(distances: Sequence[float], decoder: Decoder) -> Brackets:
     return brackets
 
 
+def at(values: Tensor, positions: Tensor) -> Tensor:
+    """The rows of `[time, batch, ...]` at `positions`, which count along both axes as one."""
+    return values.flatten(0, 1).index_select(0, positions)
+
+
 class DistanceModel(InducedModel):
     """Predicts each next word. Time is the first axis of every tensor."""
 
@@ -65,7 +70,7 @@ class DistanceModel(InducedModel):
 
     @abstractmethod
     def forward(self, ids: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
-        """A vector for each position where `real` is true, and a penalty for each token."""
+        """A vector for each of the `real` positions, and a penalty for each token."""
 
     @abstractmethod
     def distances(self, ids: Tensor) -> Tensor:
@@ -77,10 +82,13 @@ class DistanceModel(InducedModel):
 
     def surprise(self, sentences: Sequence[Words]) -> tuple[Tensor, int]:
         ids, lengths = padded([self.framed(words) for words in sentences], self.device)
-        real = is_real(lengths - 1, ids.shape[1] - 1).T
-        states, penalty = self(ids.T[:-1], real)
-        total = word_loss(states, self.embedding, self.output_bias, ids.T[1:][real], self.dtype)
-        return (total + penalty * len(states) if self.training else total), len(states)
+        real = is_real(lengths - 1, ids.shape[1] - 1).T.flatten().nonzero()[:, 0]
+        return self.replayed(self._total, ids.T, real), len(real)
+
+    def _total(self, ids: Tensor, real: Tensor) -> Tensor:
+        states, penalty = self(ids[:-1], real)
+        total = word_loss(states, self.embedding, self.output_bias, at(ids[1:], real), self.dtype)
+        return total + penalty * len(states) if self.training else total
 
     def brackets(self, ids: Tensor) -> list[Brackets]:
         distances = self.distances(functional.pad(ids, (1, 0), value=BOUNDARY).T)[1:].T

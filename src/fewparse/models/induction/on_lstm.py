@@ -12,10 +12,9 @@ from torch.nn import functional
 
 from fewparse._support.settings import Fraction
 from fewparse.models.induction.base import RunningTextSettings
-from fewparse.models.induction.distances import DistanceModel, DistanceSettings
+from fewparse.models.induction.distances import DistanceModel, DistanceSettings, at
 from fewparse.nn.dropout import Dropout, keep_mask
 from fewparse.nn.learner import Network
-from fewparse.nn.sequences import select
 from fewparse.nn.shared_linear import SharedLinear
 from fewparse.text.sentences import MOST_TOKENS, Words
 from fewparse.text.vocabulary import Vocabulary
@@ -141,8 +140,9 @@ class OnLstm(DistanceModel):
 
     def forward(self, ids: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
         states, _ = self._run(ids, len(self.layers))
-        outputs = select(self.output_dropout(states), real)
-        changes = select(states.diff(dim=0), real[1:])
+        outputs = at(self.output_dropout(states), real)
+        batch = ids.shape[1]
+        changes = at(states.diff(dim=0), real[batch:] - batch)
         return outputs, (
             self.settings.activation_penalty * outputs.square().mean()
             + self.settings.change_penalty * changes.square().mean()

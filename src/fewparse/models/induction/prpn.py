@@ -11,11 +11,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewparse._support.settings import Fraction
-from fewparse.models.induction.distances import DistanceModel, DistanceSettings
+from fewparse.models.induction.distances import DistanceModel, DistanceSettings, at
 from fewparse.nn.chart import Chart
 from fewparse.nn.dropout import Dropout
 from fewparse.nn.learner import Network
-from fewparse.nn.sequences import select
 from fewparse.nn.shared_linear import SharedLinear
 from fewparse.text.sentences import MOST_TOKENS
 from fewparse.text.vocabulary import Vocabulary
@@ -48,6 +47,13 @@ def gated_weights(scores: Tensor, gates: Tensor) -> Tensor:
     """A softmax over the last axis in which each term is scaled by its gate."""
     terms = gates * (scores - scores.detach().amax(-1, keepdim=True)).exp()
     return terms / (terms.sum(-1, keepdim=True) + 1e-8)
+
+
+def _running_product(values: Tensor) -> Tensor:
+    """`cumprod` over the last axis. Torch's own gradient stops a GPU to look for zeros."""
+    for step in range((values.shape[-1] - 1).bit_length()):
+        values = values * functional.pad(values[..., : -(2**step)], (2**step, 0), value=1.0)
+    return values
 
 
 class Reader(Network):
@@ -135,13 +141,14 @@ class Prpn(DistanceModel):
             [history[shift : shift + len(vectors)] for shift in range(LOOK_BACK + 1)], 2
         )
         with self.autocast():
-            features = self.convolution(select(windows, real))
+            features = self.convolution(at(windows, real))
         # Only real positions enter the batch statistics.
         halves = self.dropout(self.convolution_norm(features.float()).relu()).chunk(2, 1)
         values = torch.cat(
             [head(half) for head, half in zip(self.distance_heads, halves, strict=True)], 1
         )
-        return vectors.new_zeros(*real.shape, 2).index_put((real,), values.sigmoid())
+        found = vectors.new_zeros(vectors.shape[:2].numel(), 2).index_add(0, real, values.sigmoid())
+        return found.view(len(vectors), -1, 2)
 
     def _gates(self, own: Tensor, distances: Tensor, *, first_is_open: bool) -> Tensor:
         """`[time, batch, slot]`, the most recent last: how far back no larger distance intervenes."""
@@ -153,7 +160,7 @@ class Prpn(DistanceModel):
         openness = (10 * margin + 5).sigmoid() if settings.soft_gates else (1 + margin).clamp(0, 1)
         if first_is_open:
             openness = functional.pad(openness[..., 1:], (1, 0), value=1.0)
-        return openness.cumprod(2).flip(2)
+        return _running_product(openness).flip(2)
 
     def forward(self, ids: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
         states = functional.embedding(ids, self.embedding)
@@ -164,7 +171,7 @@ class Prpn(DistanceModel):
         summaries = self._look_back(states, self._gates(forecasts, distances, first_is_open=False))
         with self.autocast():
             outputs = self.output(
-                self.dropout(select(torch.cat([states, summaries], 2).to(self.dtype), real))
+                self.dropout(at(torch.cat([states, summaries], 2).to(self.dtype), real))
             )
         return self.dropout(self.output_norm(outputs.float()).tanh()), outputs.new_zeros(())
 
@@ -186,4 +193,4 @@ class Prpn(DistanceModel):
 
     def distances(self, ids: Tensor) -> Tensor:
         vectors = functional.embedding(ids, self.embedding)
-        return self._distances(vectors, torch.ones_like(ids, dtype=torch.bool))[..., 0]
+        return self._distances(vectors, torch.arange(ids.numel(), device=ids.device))[..., 0]

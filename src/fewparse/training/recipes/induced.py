@@ -30,6 +30,8 @@ _PARSED, _LEARNED_FROM = range(3, 51), 20
 # The grammars take turns at these, since unlike teachers make unlike mistakes.
 _CLASSES, _STRENGTHS = (32, 48, 64), (0.25, 0.15, 0.2, 0.1)
 _NONTERMINALS, _AGREEMENT = 32, 0.3
+# The parser agrees with its teachers far more often than with a treebank. Fitted on dev trees.
+_CALIBRATION = (0.2, -1.2)
 
 
 class InducedSettings(ScratchSettings):
@@ -73,7 +75,9 @@ class Induced(Scratch):
         sentences = [sentence for sentence in found if len(sentence.positions) in _PARSED]
         trees = run.checkpoints.trees("grammars", lambda: self._agreed_trees(sentences, run))
         run.record.stages.append(f"{self.settings.grammars} grammars on {len(trees):,} sentences")
-        return super().fit(replace(data, predicted=trees, dev=[]), run)
+        model = super().fit(replace(data, predicted=trees, dev=[]), run)
+        model.config = replace(model.config, calibration=_CALIBRATION)
+        return model
 
     def _agreed_trees(self, sentences: Sequence[Stretches], run: Run) -> list[Tree]:
         settings, clues, forms = self.settings, Clues(sentences), Forms(sentences)

@@ -10,7 +10,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -112,17 +114,24 @@ class Grammar(ABC):
         best_cells = self._best_cells(sentence, chart)
         for width in range(2, length + 1):
             _cells(length, width)(chart)[0, :, :count] = best_cells(width)
-        top = chart[0, 0, length, :count] + self.root[sentence % len(self.root)]
+        # Each choice below would have to wait for a GPU.
+        chart, grammar = chart.cpu(), self._on_cpu
+        top = chart[0, 0, length, :count] + grammar.root[sentence % len(self.root)]
         nodes = [(0, length, int(top.argmax()))]
         # The list grows as it is read, until only single words are left.
         for start, end, symbol in nodes:
             if end - start > 1:
                 lefts, rights = _parts(chart, chart, end - start)
-                split, left, right = self._best_children(
+                split, left, right = grammar._best_children(
                     sentence, symbol, lefts[start], rights[start]
                 )
                 nodes += [(start, start + split + 1, left), (start + split + 1, end, right)]
         return [(start, end) for start, end, _ in nodes]
+
+    @cached_property
+    def _on_cpu(self) -> Self:
+        tensors = {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
+        return replace(self, **{name: tensor.cpu() for name, tensor in tensors.items()})
 
 
 @dataclass

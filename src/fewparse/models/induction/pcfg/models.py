@@ -89,9 +89,12 @@ class Pcfg(InducedModel):
 
     def surprise(self, sentences: Sequence[Words]) -> tuple[Tensor, int]:
         ids, _ = self.encode(sentences)
-        grammar, penalty = self.grammar(ids, sample=True)
         # Perplexity counts the end of each sentence as a token.
-        return (penalty - grammar.log_likelihood()).sum(), ids.numel() + len(ids)
+        return self.replayed(self._total, ids), ids.numel() + len(ids)
+
+    def _total(self, ids: Tensor) -> Tensor:
+        grammar, penalty = self.grammar(ids, sample=True)
+        return (penalty - grammar.log_likelihood()).sum()
 
     def loss(self, trees: Sequence[Tree]) -> Tensor:
         return self.surprise([tree.words for tree in trees])[0] / len(trees)
