@@ -36,7 +36,7 @@ def torch_index(system, has_gpu):
     """None is PyPI, whose torch has CUDA on Linux and nowhere else."""
     if system == "Linux" and not has_gpu:
         return f"{TORCH_INDEXES}/cpu"
-    return f"{TORCH_INDEXES}/cu130" if system == "Windows" and has_gpu else None
+    return f"{TORCH_INDEXES}/cu132" if system == "Windows" and has_gpu else None
 
 
 def succeeds(*command, quietly=False):
@@ -66,7 +66,12 @@ def create_with_torch(environment):
     has_gpu = succeeds("nvidia-smi", "--list-gpus", quietly=True)
     index = os.environ.get("TORCH_INDEX") or torch_index(platform.system(), has_gpu)
     print(f"Installing {torch} from {index or 'PyPI'}", flush=True)
-    if not pip_install(environment, "--no-deps", torch, *(["--index-url", index] if index else [])):
+    if index and pip_install(environment, "--no-deps", "--retries=1", "--index-url", index, torch):
+        return
+    if index:
+        # Many firms let pip reach only their mirror of PyPI.
+        print("That failed, so torch comes from PyPI. On Linux, its CUDA takes 6 GB.", flush=True)
+    if not pip_install(environment, "--no-deps", torch):
         sys.exit(f"Could not install {torch}. {WITHOUT_TORCH}")
 
 
@@ -83,8 +88,8 @@ def set_up(environment):
 
 
 def main(task="", *arguments):
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit(f"fewparse needs Python 3.11 or later, and this is {platform.python_version()}.")
+    if sys.version_info < (3, 15):  # noqa: UP036
+        sys.exit(f"fewparse needs Python 3.15 or later, and this is {platform.python_version()}.")
     if task == "torch" and len(arguments) == 1:
         create_with_torch(Path(arguments[0]).resolve())
         return

@@ -63,7 +63,7 @@ def train(given, directory, model):
     command = [few] * bool(given.trees) + ["--notation", "unlabeled"] * given.brackets_only
     command += ["--text", text] * (not given.no_text) + ["--tokenized", "--seed", given.seed]
     training = run_process(*FEWPARSE, "train", *command, "-o", model, *given.train_options)
-    threads = int(os.environ.get("OMP_NUM_THREADS", os.cpu_count()))
+    threads = int(os.environ.get("OMP_NUM_THREADS", os.process_cpu_count()))
     found = {"threads": threads, "seconds": training.seconds, "peak_mb": training.peak_mb}
     costs.write_text(json.dumps(found))
     return found

@@ -1,6 +1,6 @@
 """Score the trivial trees on each folder's test.trees, in the two conventions of accuracy.py.
 
-    python benchmarks/baselines.py FOLDER... [--record FILE]
+python benchmarks/baselines.py FOLDER... [--record FILE]
 """
 
 import argparse

@@ -41,7 +41,7 @@ options.add_argument("--bulk", type=Path, help="a large tokenised text, to time 
 options.add_argument("--peers", type=Path)
 options.add_argument("--record", type=Path, help="a JSON Lines file to add the results to")
 given = options.parse_args()
-gold, cores = fewparse.read_trees(given.trees), os.cpu_count()
+gold, cores = fewparse.read_trees(given.trees), os.process_cpu_count()
 
 
 def measure(name, command, threads=cores, start_up=None, is_peer=False):

@@ -78,7 +78,7 @@ def test_threads_change_nothing(monkeypatch):
     monkeypatch.setattr(charts, "_CELLS_FOR_A_THREAD", 1)
     monkeypatch.setattr(charts, "_THREADS", 3)
     found = (*charts.marginals(scores, lengths), charts.best_trees(scores, lengths))
-    assert all(map(np.array_equal, found, expected))
+    assert all(map(np.array_equal, found, expected, strict=True))
 
 
 def test_required_spans_that_cross_allow_no_tree():

@@ -64,7 +64,7 @@ def test_a_parser_predicts_all_layers_of_its_trees(parser, files):
 def test_a_tagged_text_comes_back_in_its_scheme(run, folder, files):
     output = run("parse", folder, files / "rest.psd").stdout.splitlines()
     gold = (files / "rest.psd").read_text().splitlines()
-    assert sum(map(str.__eq__, output, gold)) > 0.8 * len(gold)
+    assert sum(map(str.__eq__, output, gold, strict=True)) > 0.8 * len(gold)
     for line, tree in zip(output, read_trees(files / "rest.psd"), strict=True):
         parsed = Tree.from_string(line)
         assert (parsed.tags, parsed.lemmas, parsed.id) == (tree.tags, tree.lemmas, tree.id)

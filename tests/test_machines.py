@@ -31,7 +31,7 @@ from fewparse.training.seeds import seed_torch
         ("Linux", False, "cpu"),
         ("Linux", True, None),
         ("Windows", False, None),
-        ("Windows", True, "cu130"),
+        ("Windows", True, "cu132"),
         ("Darwin", False, None),
     ],
 )

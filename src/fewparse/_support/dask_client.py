@@ -1,7 +1,5 @@
 """Connecting to a Dask scheduler."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING

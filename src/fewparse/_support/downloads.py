@@ -3,11 +3,13 @@
 `from_pretrained` and `snapshot_download` list a repository without one, and can wait for ever.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
+
+lazy from huggingface_hub import hf_hub_download, model_info, try_to_load_from_cache
+lazy from huggingface_hub.errors import GatedRepoError
+lazy from tqdm import tqdm
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import log
@@ -26,8 +28,6 @@ def download(
     revision: str | None = None,
 ) -> list[Path]:
     """Put the chosen files into the hub's cache. The hub has `seconds` to say which there are."""
-    from huggingface_hub import hf_hub_download, model_info
-    from tqdm import tqdm
 
     class Relay(tqdm):  # type: ignore[misc]
         """Shows nothing itself. Small files are not worth a report."""
@@ -52,8 +52,6 @@ def download(
 
 def cached_encoder(repository: str, revision: str) -> list[Path] | None:
     """The `ENCODER_FILES` of one commit, if they are all in the cache."""
-    from huggingface_hub import try_to_load_from_cache
-
     cached = [try_to_load_from_cache(repository, name, revision=revision) for name in ENCODER_FILES]
     found = [Path(path) for path in cached if isinstance(path, str)]
     return found if len(found) == len(cached) else None
@@ -79,8 +77,6 @@ def encoder_files(repository: str, revision: str, progress: Progress) -> list[Pa
 
 def advice_if_gated(error: BaseException, repository: str) -> str | None:
     """What to do, if the repository's owner asks users to agree to terms."""
-    from huggingface_hub.errors import GatedRepoError
-
     if not isinstance(error, GatedRepoError):
         return None
     return (

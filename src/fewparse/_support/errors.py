@@ -1,7 +1,5 @@
 """The errors that a user can mend."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 

@@ -1,7 +1,5 @@
 """Finding, reading and writing the user's files."""
 
-from __future__ import annotations
-
 import codecs
 import glob
 import gzip
@@ -108,7 +106,7 @@ def raw_lines(path: PathLike, encoding: str | None = None) -> Iterator[str]:
     is_stream, encoding = path == STANDARD_STREAM, encoding or "utf-8"
     try:
         is_wide = b"\0" in " ".encode(encoding)
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise FewparseError(f"unknown encoding {encoding!r}; try cp1252 or utf-16") from None
     with open(sys.stdin.fileno() if is_stream else path, "rb", closefd=not is_stream) as raw:
         try:
@@ -120,7 +118,7 @@ def raw_lines(path: PathLike, encoding: str | None = None) -> Iterator[str]:
                 return
             lines = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape", newline="")
             yield from lines if is_wide or _is_utf8(encoding) else _unless_utf8(lines, encoding)
-        except (EOFError, zlib.error, gzip.BadGzipFile):
+        except EOFError, zlib.error, gzip.BadGzipFile:
             raise InputError(source_name(path), 1, "this gzip file is damaged") from None
         except UnicodeError:
             problem = "this text has no byte order mark. Name its order, as in --encoding utf-16-le"

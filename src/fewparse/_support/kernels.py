@@ -1,14 +1,12 @@
 """How loops are compiled with Numba."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numpy.typing import NDArray
@@ -16,10 +14,9 @@ from numpy.typing import NDArray
 from fewparse._support.files import checksum
 
 Array = NDArray[Any]
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile once, keep the result on disk, and release the GIL.
 
     Numba keeps it beside the source or, if that is read-only, in the user's cache folder. A kernel
@@ -32,19 +29,19 @@ def kernel(function: _Function) -> _Function:
     try:
         compiled: Any = jit(cache=True)
     except RuntimeError:  # Neither folder can be written to.
-        return cast(_Function, jit())
+        return cast(Function, jit())
     # These names are Numba's own. Without them, a damaged cache or a full disk is an error.
     with suppress(AttributeError):
         cache = compiled._cache
         cache.load_overload = partial(_forgiving, cache.load_overload, cache.flush)
         cache.save_overload = partial(_forgiving, cache.save_overload, cache.flush)
-    return cast(_Function, compiled)
+    return cast(Function, compiled)
 
 
 def _forgiving(use: Callable[..., object], empty: Callable[[], None], *arguments: object) -> object:
     try:
         return use(*arguments)
-    except (OSError, EOFError, UnpicklingError):
+    except OSError, EOFError, UnpicklingError:
         with suppress(OSError):
             empty()
         return None

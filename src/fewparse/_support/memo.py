@@ -1,15 +1,9 @@
 """A cache for loops in which even a call of `lru_cache` would be felt."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TypeVar
-
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 
-class Memo(dict[Key, Value]):
+class Memo[Key, Value](dict[Key, Value]):
     """Computes each missing value. It starts afresh when full, so a stream's memory stays flat."""
 
     def __init__(self, compute: Callable[[Key], Value], size: int = 1 << 16) -> None:

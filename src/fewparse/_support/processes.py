@@ -3,8 +3,6 @@
 Unlike those of multiprocessing, they neither fork nor run the caller's script again.
 """
 
-from __future__ import annotations
-
 import os
 import pickle
 import signal

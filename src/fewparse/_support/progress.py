@@ -1,7 +1,5 @@
 """How long jobs report on themselves. The library prints nothing; the command line subclasses this."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:

@@ -1,7 +1,5 @@
 """An output file that appears only once complete, and that a killed job can go on with."""
 
-from __future__ import annotations
-
 import json
 import shutil
 import sys

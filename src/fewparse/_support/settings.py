@@ -1,7 +1,5 @@
 """Checked settings, from TOML files and `KEY=VALUE` pairs."""
 
-from __future__ import annotations
-
 import difflib
 import re
 import tomllib

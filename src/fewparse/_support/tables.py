@@ -1,7 +1,5 @@
 """A table for a terminal, or in Markdown, CSV or LaTeX. Users' words stay text in each."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,12 +1,11 @@
 """Letting the parser complete a draft around the user's decisions."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby, zip_longest
-from typing import TYPE_CHECKING
+
+lazy import torch
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import PathLike
@@ -15,9 +14,8 @@ from fewparse.annotation.editing import with_tag
 from fewparse.trees.dialects.dialect import Label
 from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Span, Tree
-
-if TYPE_CHECKING:
-    from fewparse.models.span.model import SpanModel
+lazy from fewparse.models.span.model import SpanModel
+lazy from fewparse.parser.parser import load
 
 _REMEMBERED_SENTENCES = 16
 
@@ -47,8 +45,6 @@ class Completer:
         return _merged(draft, self._parse(self.model, draft.decisions))
 
     def _parse(self, model: SpanModel, decisions: Tree) -> Tree:
-        import torch
-
         with torch.no_grad():
             [parse] = model.decode(self._score(decisions.words, decisions.tags), [decisions])
         if self._labels is None:
@@ -69,9 +65,6 @@ def _only_named(parse: Tree, labels: Collection[str]) -> Tree:
 
 
 def load_completer(model: PathLike, labels: Collection[str] | None = None) -> Completer:
-    from fewparse.models.span.model import SpanModel
-    from fewparse.parser.parser import load
-
     parser = load(model, device="cpu")
     if not isinstance(parser.model, SpanModel):
         raise FewparseError(f"{model} is not a span parser, so it cannot follow corrections")

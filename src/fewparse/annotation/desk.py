@@ -1,7 +1,5 @@
 """What the page can ask for. Each request is one transaction, committed before it is answered."""
 
-from __future__ import annotations
-
 import threading
 import zlib
 

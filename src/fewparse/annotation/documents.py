@@ -1,7 +1,5 @@
 """Which sentence of a project each sentence of a file is."""
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence

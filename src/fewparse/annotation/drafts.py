@@ -1,7 +1,5 @@
 """A tree that is being worked on, in the form that is stored and in the form that is changed."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from enum import IntEnum
 

@@ -1,11 +1,8 @@
 """What each edit does to a sentence. Nothing here is stored or served."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import TypeVar
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import is_token, split_tokens
@@ -15,8 +12,6 @@ from fewparse.trees.dialects.dialect import Dialect, Leaf
 from fewparse.trees.markup import Written
 from fewparse.trees.symbols import MISSING_TAG, escape
 from fewparse.trees.tree import cross, walk
-
-_Node = TypeVar("_Node")
 
 
 def add(sheet: Sheet, start: int, end: int, label: str = "", above: int = -1) -> None:
@@ -251,7 +246,7 @@ def _respelled(leaf: Leaf, word: str, sheet: Sheet) -> Leaf:
     return leaf if word == leaf.word else sheet.style.dialect.write_leaf(word, leaf.tag)
 
 
-def _chosen(nodes: Sequence[_Node], index: int) -> _Node:
+def _chosen[Node](nodes: Sequence[Node], index: int) -> Node:
     if not 0 <= index < len(nodes):
         raise FewparseError("there is no such bracket")
     return nodes[index]

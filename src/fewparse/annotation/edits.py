@@ -1,7 +1,5 @@
 """The edits that the page sends, and how each changes what is stored."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict

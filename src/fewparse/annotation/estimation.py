@@ -1,7 +1,5 @@
 """How good a parser from these trees is, without a test set."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Callable, Sequence

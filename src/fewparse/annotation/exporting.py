@@ -1,7 +1,5 @@
 """Getting the trees out of a project, without harm to the files that they came from."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Searching a project's accepted trees by structure, and relabelling all that is found."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The parser that proposes trees until a project has trained its own."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from fewparse._support.errors import FewparseError

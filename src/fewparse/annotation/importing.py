@@ -1,7 +1,5 @@
 """Putting sentences and trees into a project."""
 
-from __future__ import annotations
-
 import os
 import random
 from collections import Counter, defaultdict

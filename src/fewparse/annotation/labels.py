@@ -1,7 +1,5 @@
 """A project's set of labels, whose order is that of their keys."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """Writing a corrected tree so that only the correction differs from its file."""
 
-from __future__ import annotations
-
 import json
 import re
 from contextlib import suppress

@@ -1,14 +1,11 @@
 """The process that retrains, or downloads a built-in model's encoder. It reports to the server in lines of JSON."""
 
-from __future__ import annotations
-
 import json
 import os
 import random
 import sys
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from fewparse._support.processes import listen_to_parent
 from fewparse._support.progress import Progress
@@ -23,9 +20,8 @@ from fewparse.parser.folder import make_ready
 from fewparse.scoring.conventions import find_convention, fitted
 from fewparse.text.tokenizer import Tokenizer
 from fewparse.trees.tree import Tree
-
-if TYPE_CHECKING:
-    from fewparse.parser.parser import Parser
+lazy from fewparse.parser.parser import Parser
+lazy from fewparse.training.api import train
 
 _LOW_PRIORITY = 10
 _MOST_COMPARED = 2_000
@@ -34,8 +30,6 @@ _SECONDS_BETWEEN_REPORTS = 0.5
 
 def retrain(project: Project, progress: Progress, saved: Callable[[], None]) -> None:
     """Train on all accepted trees, replace the project's model, and then choose the next sentences."""
-    from fewparse.training.api import train
-
     with project.transaction() as store:
         pool, style = store.pool(POOL_SAMPLE), store.token_style()
         changes, options = store.setting("changes", 0), store.setting("training", {})

@@ -1,7 +1,5 @@
 """Stretches of the list of all sentences, and a sentence's neighbours in it."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any, Literal
 

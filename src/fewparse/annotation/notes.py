@@ -1,7 +1,5 @@
 """The user's note on a sentence, which a tree file holds as a comment before the tree."""
 
-from __future__ import annotations
-
 import json
 import re
 

@@ -1,7 +1,5 @@
 """Where a parser disagrees with a tree."""
 
-from __future__ import annotations
-
 import math
 
 from fewparse.scoring.conventions import Convention

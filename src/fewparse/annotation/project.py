@@ -1,7 +1,5 @@
 """An annotation project on disk: one SQLite database, in which every change is one transaction."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager

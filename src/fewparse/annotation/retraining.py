@@ -1,7 +1,5 @@
 """Training in a process of its own, so that the page never waits for it."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil
@@ -15,6 +13,7 @@ from fewparse._support.errors import FewparseError
 from fewparse._support.processes import start_child
 from fewparse.annotation.project import Project
 from fewparse.annotation.store import Store
+lazy from fewparse.parser.folder import check_destination
 
 FIRST_TRAINING = 5
 _GROWTH = 0.15
@@ -58,7 +57,7 @@ class Trainer:
                 self._launch(_DOWNLOAD, model)
 
     def _launch(self, job: str, *arguments: str) -> None:
-        threads = max(1, (os.cpu_count() or 1) // 2)
+        threads = max(1, (os.process_cpu_count() or 1) // 2)
         module = "fewparse.annotation.learning"
         self._process = start_child(module, threads, self._project.folder, *arguments)
         self._job, self._has_failed, self.problem = job, False, None
@@ -99,8 +98,6 @@ class Trainer:
 
     def tidy(self) -> None:
         """Remove what a process that was killed while it saved has left. None may be running."""
-        from fewparse.parser.folder import check_destination
-
         model = self._project.model
         for leftover in model.parent.glob(f".{model.name}.*.partial"):
             shutil.rmtree(leftover, ignore_errors=True)

@@ -3,8 +3,6 @@
 Unlike a tree file, this form loses nothing in any dialect, and needs no parsing.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

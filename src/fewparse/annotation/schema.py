@@ -1,7 +1,5 @@
 """A project's tables, and the one place where older ones are brought up to date."""
 
-from __future__ import annotations
-
 import json
 import uuid
 from pathlib import Path

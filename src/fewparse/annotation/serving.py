@@ -1,7 +1,5 @@
 """`fewparse.annotate` and `fewparse.annotated_trees`."""
 
-from __future__ import annotations
-
 import mimetypes
 import os
 import socket
@@ -10,6 +8,9 @@ from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+
+lazy import uvicorn
+lazy from filelock import FileLock, Timeout
 
 from fewparse._support.errors import FewparseError, MissingExtraError
 from fewparse._support.files import PathLike
@@ -28,6 +29,10 @@ from fewparse.text.sentences import TextSource
 from fewparse.text.tokenizer import TokenStyle
 from fewparse.trees.dialects import DialectSource
 from fewparse.trees.tree import Tree
+lazy from fewparse.annotation.desk import Desk
+lazy from fewparse.annotation.web import make_app
+lazy from fewparse.training.api import options_for
+lazy from fewparse.training.recipes import choose_recipe
 
 HOST, DEFAULT_PORT = "127.0.0.1", 8731
 
@@ -101,12 +106,6 @@ def _locate_start(project: PathLike, model: PathLike) -> str | None:
 
 
 def _serve(project: Project, port: int | None, browser: bool, progress: Progress) -> None:
-    import uvicorn
-    from filelock import FileLock, Timeout
-
-    from fewparse.annotation.desk import Desk
-    from fewparse.annotation.web import make_app
-
     try:
         lock = FileLock(project.folder / ".server.lock").acquire(blocking=False)
     except Timeout:
@@ -155,9 +154,6 @@ def _conventions(model: str) -> tuple[TokenStyle | None, list[str]]:
 
 
 def _check_training(options: dict[str, Any]) -> None:
-    from fewparse.training.api import options_for
-    from fewparse.training.recipes import choose_recipe
-
     if choose_recipe(options_for(**options)).card_settings()["loss"] != "crf":
         raise FewparseError("annotation needs the crf loss, which gives probabilities")
 

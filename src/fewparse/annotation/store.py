@@ -1,7 +1,5 @@
 """The queries on a project's tables, which `schema.py` describes."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 from collections import Counter

@@ -1,7 +1,5 @@
 """Which sentences to annotate next."""
 
-from __future__ import annotations
-
 import heapq
 import math
 import os
@@ -10,7 +8,6 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 import regex
@@ -25,9 +22,8 @@ from fewparse.text.sentences import Sentence, TextSource, Words
 from fewparse.text.tagged_text import Scheme
 from fewparse.text.tokenizer import DEFAULT_STYLE, Tokenizer
 from fewparse.trees.dialects import DialectSource
-
-if TYPE_CHECKING:
-    from fewparse.parser.parser import Parser
+lazy from fewparse.models.span.model import SpanModel
+lazy from fewparse.parser.parser import Parser, load
 
 CANDIDATES = 2_000
 """How many sentences a model parses in order to choose among them."""
@@ -98,8 +94,6 @@ def suggest(
 
 
 def _load(model: PathLike, device: str, progress: Progress) -> Parser:
-    from fewparse.parser.parser import load
-
     make_ready(folder := locate(model), progress)
     return load(folder, device=device)
 
@@ -156,8 +150,6 @@ def _usable(sentences: Sequence[Words], known: list[Words], rng: random.Random) 
 
 def _doubts(parser: Parser, sentences: Sequence[Words], progress: Progress) -> list[float]:
     """For each word of each sentence, how many brackets two draws from the model disagree on."""
-    from fewparse.models.span.model import SpanModel
-
     model = parser.model
     if not isinstance(model, SpanModel) or model.config.loss != "crf":
         raise FewparseError("only a span parser with the crf loss can say what it is unsure of")

@@ -1,7 +1,5 @@
 """Accepting, skipping and withdrawing a tree, and taking those back."""
 
-from __future__ import annotations
-
 from fewparse._support.errors import FewparseError
 from fewparse.annotation.drafts import Draft
 from fewparse.annotation.layout import laid_out_like

@@ -1,7 +1,5 @@
 """A sentence as the page is told of it."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from typing import Any

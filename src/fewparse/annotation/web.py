@@ -1,7 +1,5 @@
 """The HTTP routes, and the checks that keep other sites out."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Awaitable, Callable
 from pathlib import Path

@@ -5,8 +5,6 @@ A tree is a set of spans of which no two cross, and its score is the sum of thei
 Cells outside `0 <= start < end <= length` are ignored. A score of NaN forbids its span, like -inf.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any

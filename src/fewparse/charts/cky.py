@@ -1,7 +1,5 @@
 """CKY: the best binary tree in which any node may take the empty label and vanish."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from fewparse._support.kernels import Array, kernel

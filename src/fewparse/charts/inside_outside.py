@@ -13,8 +13,6 @@ split. So a weight is held as `mantissa * 2 ** exponent`, both float64, and term
 a common exponent by writing the bits of a power of two directly.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -5,8 +5,6 @@ are then adjacent, and so are their left and their right parts at one split, whi
 innermost loops run on vector instructions.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from fewparse._support.kernels import Array, kernel

@@ -3,8 +3,6 @@
 Commands import the library when they run, so that each loads no more than it needs.
 """
 
-from __future__ import annotations
-
 import gc
 import io
 import sys

@@ -1,7 +1,5 @@
 """The suggest, annotate and estimate commands."""
 
-from __future__ import annotations
-
 import json
 import sys
 from dataclasses import asdict
@@ -17,6 +15,8 @@ from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.cli.score import print_table
 from fewparse.formats.writing import WHOLE
+lazy from fewparse.parser.card import outside_treebanks
+lazy from fewparse.parser.folder import MANIFEST
 
 
 def suggest(
@@ -43,8 +43,6 @@ def suggest(
 
     Example: fewparse suggest model raw.txt -n 20 --exclude few.trees
     """
-    from fewparse.parser.folder import MANIFEST
-
     *models, file = paths
     if len(models) > 1 or Path(file, MANIFEST).exists():
         raise FewparseError("give a file of sentences, after a model if you have one")
@@ -164,8 +162,6 @@ def estimate(
 
     Example: fewparse estimate few.trees
     """
-    from fewparse.parser.card import outside_treebanks
-
     arguments: dict[str, Any] = context.params | {"text": options.text_files(text)}
     del arguments["as_json"], arguments["assignments"]
     with reporter(verbose=True) as progress:

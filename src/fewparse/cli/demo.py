@@ -1,7 +1,5 @@
 """The demo command."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +9,8 @@ import fewparse
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.cli.score import print_totals
+lazy from fewparse.parser.card import summary
+lazy from fewparse.parser.folder import read_card
 
 
 def demo(
@@ -26,9 +26,6 @@ def demo(
 
     Example: fewparse demo
     """
-    from fewparse.parser.card import summary
-    from fewparse.parser.folder import read_card
-
     with reporter(verbose=True) as progress:
         settings = options.settings(assignments)
         result = fewparse.demo(

@@ -1,7 +1,5 @@
 """The evalb command, which takes evalb's own flags."""
 
-from __future__ import annotations
-
 import getopt
 import sys
 
@@ -9,6 +7,7 @@ import typer
 
 import fewparse
 from fewparse._support.errors import FewparseError
+lazy from fewparse.scoring.evalb import Parameters
 
 # evalb's flags act in the order given, which typer cannot tell, so getopt reads them.
 CONTEXT = {"allow_extra_args": True, "ignore_unknown_options": True}
@@ -25,7 +24,6 @@ def evalb(context: typer.Context) -> None:
 
     Example: fewparse evalb -p COLLINS.prm test.gold test.predicted
     """
-    from fewparse.scoring.evalb import Parameters
 
     def warn(message: str) -> None:
         print(message, file=sys.stderr)

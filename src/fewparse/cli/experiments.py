@@ -1,10 +1,8 @@
 """The compare and run commands."""
 
-from __future__ import annotations
-
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -13,9 +11,9 @@ from fewparse._support.errors import FewparseError
 from fewparse._support.tables import plain
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
-
-if TYPE_CHECKING:
-    from fewparse.experiments.results import Results
+lazy from fewparse.experiments import report, tables
+lazy from fewparse.experiments.results import Results
+lazy from fewparse.experiments.verdict import verdict
 
 _HALF_A_NAME = 16
 _FOLDER = typer.Option("--output", "-o", metavar="DIR", help="The folder for the report.")
@@ -167,9 +165,6 @@ def _shortened(cell: str) -> str:
 
 
 def _print(results: Results, output: str) -> None:
-    from fewparse.experiments import report, tables
-    from fewparse.experiments.verdict import verdict
-
     table = tables.full_table(results)
     table = table._replace(rows=[list(map(_shortened, row)) for row in table.rows])
     print(plain(table), "\n".join(verdict(results)), *results.warnings, sep="\n\n", end="\n\n")

@@ -1,7 +1,5 @@
 """The parse, sentences and info commands."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
@@ -17,6 +15,11 @@ from fewparse._support.files import STANDARD_STREAM, find_files, refuse_overwrit
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.formats.writing import FORMATS, WHOLE
+lazy from fewparse.parser.bulk import can_be_reread, job_key, parse_into
+lazy from fewparse.parser.card import summary
+lazy from fewparse.parser.folder import FILES, locate, make_ready, read_card
+lazy from fewparse.text.reading import TextReader
+lazy from fewparse.text.writing import needs_whole_trees, write_sentences, writer
 
 _FOR_SPEED_ONLY = ("batch_size", "window", "scheduler", "device", "output")
 
@@ -75,11 +78,6 @@ def parse(
 
     Example: echo "The ferry left early." | fewparse parse en
     """
-    from fewparse.parser.bulk import can_be_reread, job_key, parse_into
-    from fewparse.parser.folder import FILES, locate, make_ready
-    from fewparse.text.reading import TextReader
-    from fewparse.text.writing import needs_whole_trees, writer
-
     # torch keeps a kernel for each shape of batch, which for a long text adds up to 500 MB.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
@@ -142,9 +140,6 @@ def sentences(
 
     Example: fewparse sentences book.txt -o raw.txt
     """
-    from fewparse.text.reading import TextReader
-    from fewparse.text.writing import write_sentences
-
     paths = find_files(file)
     refuse_overwriting(output, paths)
     reader = TextReader(format, encoding, field, split_sentences=True)
@@ -157,9 +152,6 @@ def info(model: options.Model, as_json: options.Json = False) -> None:
 
     Example: fewparse info model
     """
-    from fewparse.parser.card import summary
-    from fewparse.parser.folder import read_card
-
     if as_json:
         print(json.dumps(fewparse.info(model), ensure_ascii=False, indent=2))
     else:

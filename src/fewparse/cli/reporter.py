@@ -1,11 +1,11 @@
 """Progress on standard error: a bar on a terminal, plain lines otherwise."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+lazy from rich import console, progress
 
 from fewparse._support.progress import Progress
 from fewparse.trees.tree import Tree
@@ -47,8 +47,6 @@ class _Lines(Reporter):
 
 class _Bars(Reporter):
     def __init__(self, keep: bool) -> None:
-        from rich import console, progress
-
         self.display = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(),

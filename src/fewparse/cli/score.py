@@ -1,12 +1,10 @@
 """The score and baseline commands."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -27,11 +25,12 @@ from fewparse.formats.reading import Located, TreeReader, TreeSource
 from fewparse.scoring.baselines import BASELINES
 from fewparse.scoring.conventions import Convention, find_convention
 from fewparse.trees.tree import Tree
-
-if TYPE_CHECKING:
-    from fewparse.parser.parser import Parser
-    from fewparse.scoring.score import Score
-    from fewparse.scoring.statistics import Difference, Measure
+lazy from fewparse.parser.parser import Parser
+lazy from fewparse.scoring import tables
+lazy from fewparse.scoring.drawing import differences_page
+lazy from fewparse.scoring.score import Score, paired, score_pairs
+lazy from fewparse.scoring.statistics import Difference, Measure
+lazy from fewparse.scoring.tables import table, totals
 
 
 def score(
@@ -137,12 +136,8 @@ def _parsed(parser: Parser, sentences: list[Tree]) -> list[Tree]:
 def _score(
     gold: TreeSource, predictions: TreeSource, rules: Convention, page: Path | None, limit: int
 ) -> Score:
-    from fewparse.scoring.score import paired, score_pairs
-
     pairs: Iterable[tuple[Tree, Tree]] = paired(gold, predictions, rules)
     if page:
-        from fewparse.scoring.drawing import differences_page
-
         pairs = list(pairs)
         with open_output(page) as file:
             print(differences_page(pairs, rules, limit), file=file)
@@ -173,8 +168,6 @@ def _print_report(
     trivial: dict[str, Measure],
     breakdown: bool,
 ) -> None:
-    from fewparse.scoring import tables
-
     print_totals(result)
     if against:
         rows = [
@@ -192,14 +185,10 @@ def _print_report(
 
 def print_totals(result: Score) -> None:
     """The headline figures."""
-    from fewparse.scoring.tables import totals
-
     print(plain(totals(result)), end="\n\n")
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    from fewparse.scoring.tables import table
-
     print(plain(table(header, rows)), end="\n\n")
 
 

@@ -1,7 +1,5 @@
 """The commands that train a parser."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +10,8 @@ import fewparse
 from fewparse.cli import options
 from fewparse.cli.reporter import reporter
 from fewparse.models import MODEL_KINDS
+lazy from fewparse.parser.card import summary
+lazy from fewparse.parser.folder import read_card
 
 
 def train(
@@ -145,9 +145,6 @@ def rebuild(
 
     Example: fewparse rebuild multilingual treebanks --without keyaki -o no-japanese
     """
-    from fewparse.parser.card import summary
-    from fewparse.parser.folder import read_card
-
     with reporter(verbose=True) as progress:
         fewparse.rebuild(
             recipe,
@@ -166,8 +163,6 @@ def rebuild(
 
 def _run(function: Callable[..., fewparse.Parser], given: dict[str, Any]) -> None:
     """The options have the names of the function's arguments. Ends with what was used, and a tree."""
-    from fewparse.parser.card import summary
-
     arguments: dict[str, Any] = given | {"text": options.text_files(given["text"])}
     settings = options.settings(arguments.pop("assignments"))
     with reporter(verbose=True) as progress:

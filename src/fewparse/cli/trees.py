@@ -1,7 +1,5 @@
 """Commands that need only trees: check, convert, split, augment, ensemble and draw."""
 
-from __future__ import annotations
-
 import json
 import re
 import shutil

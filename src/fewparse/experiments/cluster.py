@@ -1,10 +1,10 @@
 """Trials on a Dask cluster. Everything travels by message, so no disk is shared."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+lazy from distributed import get_worker
 
 from fewparse._support.dask_client import connect
 from fewparse._support.progress import Progress
@@ -13,8 +13,6 @@ from fewparse.experiments.trial import Failure, Trial, TrialResult, attempt
 
 
 def _attempt_here(trial: Trial, device: str, threads: int) -> TrialResult | Failure:
-    from distributed import get_worker
-
     return attempt(trial, Path(get_worker().local_directory, "fewparse"), device, threads)
 
 

@@ -1,7 +1,5 @@
 """`fewparse.compare`: the paper's two protocols as one call."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """An experiment's data."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,24 +1,21 @@
 """The outcomes of finished trials, one file for each, which is what lets a rerun resume."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import open_output
 from fewparse._support.progress import Progress
 from fewparse.experiments.trial import Failure, Trial, TrialResult
 
-_Result = TypeVar("_Result")
 Submit = Callable[[Trial], Future[TrialResult | Failure]]
 
 
-def as_they_finish(futures: Iterable[Future[_Result]]) -> Iterator[Future[_Result]]:
+def as_they_finish[Result](futures: Iterable[Future[Result]]) -> Iterator[Future[Result]]:
     """`as_completed` in short waits, since on Windows Ctrl-C does not interrupt one."""
     pending = set(futures)
     while pending:

@@ -1,7 +1,5 @@
 """Plots of results, as SVG whose words stay text."""
 
-from __future__ import annotations
-
 import io
 import textwrap
 import warnings

@@ -3,8 +3,6 @@
 A `ProcessPoolExecutor` fails all its jobs when one process dies. Here, it is replaced.
 """
 
-from __future__ import annotations
-
 import os
 import pickle
 import queue
@@ -51,7 +49,7 @@ class _Worker:
             pickle.dump((trial, workspace, self._device, self._threads), requests)
             requests.flush()
             outcome: TrialResult | Failure = pickle.load(replies)
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+        except EOFError, OSError, ValueError, pickle.UnpicklingError:
             self.stop()
             raise FewparseError("its process was killed, perhaps for lack of memory") from None
         return outcome

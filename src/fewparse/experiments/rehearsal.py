@@ -1,7 +1,5 @@
 """`--dry-run`: the trials of an experiment, timed by a few updates of each kind."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Iterator, Sequence

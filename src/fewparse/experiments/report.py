@@ -1,7 +1,5 @@
 """The files that an experiment leaves."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Sequence
@@ -40,7 +38,7 @@ def check_destination(folder: Path) -> None:
     try:
         earlier = json.loads((folder / RESULTS).read_bytes())
         is_ours = "fewparse" in earlier and earlier["format"] <= FORMAT_VERSION
-    except (OSError, ValueError, TypeError, KeyError):
+    except OSError, ValueError, TypeError, KeyError:
         is_ours = False
     if present and not is_ours:
         raise FewparseError(f"{present[0]} would be replaced; choose another output folder")

@@ -1,7 +1,5 @@
 """Scoring the selected runs, and everyone else, on the test trees."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field

@@ -1,7 +1,5 @@
 """`fewparse.run` and `fewparse.plan`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial

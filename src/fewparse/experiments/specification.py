@@ -1,7 +1,5 @@
 """What an experiment file says."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

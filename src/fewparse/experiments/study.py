@@ -3,8 +3,6 @@
 Nothing here has the test trees, and a budget's choice reads no criterion but its own.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache

@@ -1,7 +1,5 @@
 """An experiment's results as tables."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from fewparse._support.tables import Table

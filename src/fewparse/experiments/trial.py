@@ -1,7 +1,5 @@
 """One training run as a function of its settings and data. No test tree has a way in."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import shutil

@@ -1,7 +1,5 @@
 """An experiment's results in sentences: who won, and what would make that misleading."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from fewparse.experiments.results import Results, Row, best_trivial

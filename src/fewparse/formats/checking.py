@@ -1,7 +1,5 @@
 """How each file of trees was read, and what in it looks like a slip."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field

@@ -1,7 +1,5 @@
 """The sentences of a CoNLL-U file, with their tags, lemmas and IDs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby

@@ -1,7 +1,5 @@
 """`convert` and `augment`, which change skeletons and keep what they can of the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Literal
 

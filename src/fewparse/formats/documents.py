@@ -1,7 +1,5 @@
 """Documents as the rows of JSON Lines, CSV and Parquet files."""
 
-from __future__ import annotations
-
 import csv
 import json
 from collections import deque

@@ -4,8 +4,6 @@ Each line of a sentence is a word or a phrase: its text or `#number`, in version
 or category, its morphology, its function, its parent's number, and any secondary edges.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

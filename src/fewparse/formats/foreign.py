@@ -1,7 +1,5 @@
 """Naming the formats that hold no trees that fewparse reads, with a way out of each."""
 
-from __future__ import annotations
-
 import re
 
 from fewparse._support.errors import InputError

@@ -1,7 +1,5 @@
 """Trees as JSON Lines."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -87,7 +85,7 @@ def read_rows(lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:
             yield number, _from_line(line.rstrip(", \t"))
         except FewparseError as error:
             raise InputError(source, number, str(error)) from None
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        except ValueError, TypeError, KeyError, AttributeError, RecursionError:
             example = '{"words": ["a", "b"], "spans": [{"start": 0, "end": 2, "label": "NP"}]}'
             raise InputError(source, number, f"expected a JSON row such as {example}") from None
 

@@ -1,8 +1,8 @@
 """Trees to and from NLTK, which is imported only to make one."""
 
-from __future__ import annotations
-
 from typing import Any
+
+lazy import nltk
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import is_token
@@ -64,8 +64,6 @@ def _token(value: object) -> str:
 
 def to_nltk(tree: Tree) -> Any:
     """The skeleton under `TOP`, with its function tags, and with brackets in words unescaped."""
-    import nltk
-
     if tree.forbidden:
         raise FewparseError("an NLTK tree cannot hold forbidden spans")
     tree = flattened(tree, function_tags=True, traces=False)

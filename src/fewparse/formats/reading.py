@@ -1,7 +1,5 @@
 """Reading trees from files, folders, globs and strings."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The fields of JSON Lines that repeat part of `whole` for programs, and edits to them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

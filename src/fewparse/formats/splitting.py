@@ -1,14 +1,11 @@
 """Dividing a treebank into parts."""
 
-from __future__ import annotations
-
 import random
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
-from typing import TypeVar
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import PathLike, find_files, log, open_output, refuse_overwriting
@@ -19,15 +16,13 @@ from fewparse.trees.flattening import flattened
 from fewparse.trees.layers import style_of
 from fewparse.trees.tree import Tree
 
-Item = TypeVar("Item")
-
 WSJ_SECTIONS = {"train": range(2, 22), "dev": range(22, 23), "test": range(23, 24)}
 _USUAL_SIZES = {"train": 0.8, "dev": 0.1, "test": 0.1}
 _SMALL_PART = 200
 _WSJ_FILE = re.compile(r"wsj_(\d\d)\d\d\.(mrg|parse)$", re.IGNORECASE)
 
 
-def split(
+def split[Item](
     trees: Sequence[Item],
     sizes: Mapping[str, float],
     *,

@@ -1,7 +1,5 @@
 """Sentences of `word/TAG` tokens, one on each line, whose words mean what they would in a tree."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from fewparse._support.files import split_tokens

@@ -1,7 +1,5 @@
 """One whole tree as text and back, in a style that is known."""
 
-from __future__ import annotations
-
 from fewparse._support.errors import FewparseError
 from fewparse.formats import export
 from fewparse.formats.brackets import writer

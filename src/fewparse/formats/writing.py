@@ -1,7 +1,5 @@
 """Writing trees in every notation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TextIO

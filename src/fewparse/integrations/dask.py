@@ -1,7 +1,5 @@
 """Parsing on a Dask cluster. Everything travels by message, so no disk is shared."""
 
-from __future__ import annotations
-
 import threading
 import uuid
 from collections import deque
@@ -71,7 +69,8 @@ def _parse_here(plugin: str, group: list[Tree], batch_size: int | None) -> list[
 
 class _ClusterParser(Parser):
     def __init__(self, address: str, path: PathLike, options: dict[str, Any]) -> None:
-        local = load(path, **options | {"device": "cpu"})
+        here: dict[str, Any] = options | {"device": "cpu"}
+        local = load(path, **here)
         super().__init__(local.model, local.tokenizer.style, local.card)
         self._address, self._path, self._options = address, locate(path), options
 

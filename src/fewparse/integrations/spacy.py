@@ -14,7 +14,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import srsly
@@ -31,9 +31,8 @@ from fewparse.parser.folder import read_files, unpacked
 from fewparse.trees.flattening import flattened
 from fewparse.trees.transforms import chains
 from fewparse.trees.tree import Tree, make_span
-
-if TYPE_CHECKING:
-    from fewparse.parser.parser import Parser
+lazy from fewparse.nn.hardware import torch_threads
+lazy from fewparse.parser.parser import Parser
 
 _ErrorHandler = Callable[[str, Any, list[Doc], Exception], object]
 _STORED = "fewparse_stored"
@@ -54,7 +53,7 @@ class Component:
         return self.__dict__ | {"_parser": None}
 
     @property
-    def parser(self) -> "Parser":
+    def parser(self) -> Parser:
         if self._parser is None:
             with _own_share_of_cores(), self._folder() as folder:
                 self._parser = fewparse.load(folder, device=self.device)
@@ -121,8 +120,6 @@ class Component:
 
 def _own_share_of_cores() -> AbstractContextManager[None]:
     """Under `n_process` the processes share the cores, and OpenMP's threads hang after a fork."""
-    from fewparse.nn.hardware import torch_threads
-
     return nullcontext() if multiprocessing.parent_process() is None else torch_threads(1)
 
 

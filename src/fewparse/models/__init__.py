@@ -1,14 +1,9 @@
 """Models: each has its description, its network and its loss."""
 
-from __future__ import annotations
-
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
 
 from fewparse._support.errors import FewparseError, check_choice
-
-if TYPE_CHECKING:
-    from fewparse.models.base import Model
+lazy from fewparse.models.base import Model
 
 INDUCED = "induced"
 """A span parser that learns from text alone."""
@@ -27,8 +22,6 @@ MODEL_KINDS = tuple(_CLASSES)
 
 def find_model_class(name: str) -> type[Model]:
     """A built-in model's class, or an outside one named `package.module:Class`. Imports it."""
-    from fewparse.models.base import Model
-
     if ":" not in name:
         check_choice("model", name, MODEL_KINDS)
         name = f"{__name__}.{_CLASSES[name]}"

@@ -1,11 +1,9 @@
 """What training, parsing and saving need of a model."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import ClassVar, Self, TypeVar
+from typing import ClassVar, Self
 
 import torch
 from torch import Tensor
@@ -25,9 +23,6 @@ from fewparse.trees.tree import Tree
 # Positions in a batch, and the share of padding allowed. Padding changes how attention rounds, so
 # a CPU, which loses nothing by small batches, pads nothing: a tree is the same in any company.
 _GPU_BATCHES = (16_384, 0.25)
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 
 class Model(Learner):
@@ -106,20 +101,20 @@ class Model(Learner):
         parsed = dict(zip(distinct, trees, strict=True))
         return [parsed[key] for key in keys]
 
-    def in_batches(
+    def in_batches[Item, Result](
         self,
-        function: Callable[[list[_Item]], Iterable[_Result]],
-        items: Sequence[_Item],
+        function: Callable[[list[Item]], Iterable[Result]],
+        items: Sequence[Item],
         sizes: Sequence[int],
         progress: Progress,
         batch_size: int | None = None,
-    ) -> list[_Result]:
+    ) -> list[Result]:
         """Run the network on batches that suit the device, and keep the order of the items."""
         self.eval()
         budget, slack = (self.cpu_batch_size, 0.0) if self.device.type == "cpu" else _GPU_BATCHES
         groups = by_size(sizes, batch_size or budget, slack)
         batches = [[items[index] for index in group] for group in groups]
-        results: dict[int, _Result] = {}
+        results: dict[int, Result] = {}
         with side_by_side(self.device, len(batches)) as run_all:
             for group, found in zip(
                 groups, run_all(torch.no_grad()(function), batches), strict=True

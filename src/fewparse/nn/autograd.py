@@ -1,7 +1,5 @@
 """A typed way to call a custom autograd function."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from torch import Tensor

@@ -1,7 +1,5 @@
 """A chart that a dynamic program fills step by step, with gradients."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Kinds of dropout."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 

@@ -1,7 +1,5 @@
 """Fitting the work to the machine: its device, number format, threads and allocator."""
 
-from __future__ import annotations
-
 import ctypes
 import os
 import platform

@@ -5,8 +5,6 @@ A few dimensions of a transformer's states are huge and would take the whole ran
 weights are both turned by a Hadamard matrix first, which spreads them out (Ashkboos et al. 2024).
 """
 
-from __future__ import annotations
-
 from functools import cache, cached_property
 from typing import Any
 
@@ -90,7 +88,7 @@ def is_exact(levels: int) -> bool:
         product = _multiply(
             codes, _pack(weights), torch.ones(_PARTS, dtype=torch.float32), torch.float32
         )
-    except (AttributeError, RuntimeError):
+    except AttributeError, RuntimeError:
         return False
     return bool((product == _PARTS * (255 - _ZERO) * levels).all())
 

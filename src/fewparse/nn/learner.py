@@ -1,7 +1,5 @@
 """What the training loop needs of anything that it trains."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

@@ -4,8 +4,6 @@ A loop over positions or widths makes thousands of tiny kernels, and a GPU runs 
 faster than Python can launch them.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Padded batches of sentences."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import torch

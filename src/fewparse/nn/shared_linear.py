@@ -1,7 +1,5 @@
 """A linear map for use at every step of a loop, whose weight gradient is one large product."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

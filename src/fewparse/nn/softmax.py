@@ -1,7 +1,5 @@
 """The output layer over a vocabulary."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

@@ -1,13 +1,11 @@
 """Parsing a corpus into a file: no bad line costs the rest, and a killed job resumes."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fewparse import __version__
 from fewparse._support.errors import FewparseError
@@ -17,9 +15,7 @@ from fewparse._support.resumable import resumable_output
 from fewparse.text.sentence_ends import holds_several
 from fewparse.text.sentences import Passage
 from fewparse.text.writing import Writer
-
-if TYPE_CHECKING:
-    from fewparse.parser.parser import Parser
+lazy from fewparse.parser.parser import Parser
 
 
 def can_be_reread(paths: Iterable[PathLike]) -> bool:

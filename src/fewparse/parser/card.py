@@ -1,12 +1,9 @@
 """The model card: what a model predicts, and all that it learned from."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import NotRequired
+from typing import NotRequired, TypedDict
 
 from pydantic import JsonValue
-from typing_extensions import TypedDict  # Before Python 3.12, pydantic reads no other.
 
 from fewparse._support.files import visible
 

@@ -1,7 +1,5 @@
 """The model folder: versioned JSON and safetensors, written whole or not at all. No pickle."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -13,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, JsonValue
+lazy from huggingface_hub import snapshot_download
 
 from fewparse import __version__
 from fewparse._support.downloads import advice_if_gated, cached_encoder, download, encoder_files
@@ -165,8 +164,6 @@ def locate(path: PathLike) -> Path:
 
 def _download(repository: str) -> Path:
     """The newest version or, if the hub is slow to answer or cannot, the one in the cache."""
-    from huggingface_hub import snapshot_download
-
     try:
         return download(repository, lambda _: FILES, _SECONDS_FOR_THE_HUB, Progress())[0].parent
     except Exception as error:  # The hub's client raises many unrelated types.
@@ -196,7 +193,7 @@ def _read_manifest(path: PathLike) -> _Manifest:
         manifest = json.loads(file.read_bytes())
         if manifest["format"] <= FORMAT_VERSION:
             return _Manifest.model_validate(manifest)
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise FewparseError(f"{file} is damaged; copy or train the model again") from None
     raise FewparseError(
         f"{path} was saved by a newer fewparse (format {manifest['format']}); upgrade"

@@ -1,7 +1,5 @@
 """The `Parser`: a trained model with its tokenizer and its card."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial

@@ -4,8 +4,6 @@ A packed model leaves out its encoder, which is on Hugging Face, and holds only 
 what stands above them. Its large matrices are 8-bit integers, with a scale for each row.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Pairing predicted trees with gold ones, also when the parser saw the words in another form."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter
@@ -141,7 +139,9 @@ def _positions(gold: Tree, words: list[str], fits: _Fits) -> list[int] | None:
     gold_words = _plain(gold.words)
     # The usual filters come first, since a mark such as `'` can be both a word and punctuation.
     for kept in _usual_filters(gold):
-        if sum(kept) == len(words) and all(map(fits, compress(gold_words, kept), words)):
+        if sum(kept) == len(words) and all(
+            map(fits, compress(gold_words, kept), words, strict=True)
+        ):
             return list(compress(range(len(gold)), kept))
     if fits is not eq and any(map(_UNKNOWN.fullmatch, words)):
         # It could stand for a word, or for the mark beside it.

@@ -1,7 +1,5 @@
 """Trees that take no learning, which put a parser's score in its place."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Iterable, Iterator
 

@@ -1,19 +1,14 @@
 """The field's ways of deciding which words and brackets count."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar
+from typing import Literal
 
 from fewparse._support.errors import check_choice
 from fewparse._support.files import split_tokens
 from fewparse.trees.punctuation import PunctuationFinder, content_mask
 from fewparse.trees.symbols import PUNCTUATION_TAGS
 from fewparse.trees.tree import Tree
-
-Item = TypeVar("Item")
-Spanned = TypeVar("Spanned", bound=tuple[int, int, object])
 
 _COLLINS_TAGS = frozenset({",", ":", "``", "''", "."})
 # The grammar induction scripts keep only the Penn Treebank's 36 word tags. Listing what goes
@@ -51,7 +46,9 @@ class Convention:
         """Which words count. The gold tags decide, or the spelling if there are none."""
         return content_mask(gold, self.deleted_tags)
 
-    def counted_brackets(self, spans: list[Spanned], length: int) -> list[Spanned]:
+    def counted_brackets[Spanned: tuple[int, int, object]](
+        self, spans: list[Spanned], length: int
+    ) -> list[Spanned]:
         """Which of the spans over `length` kept words count."""
         if not self.one_word_phrases:
             spans = [span for span in spans if span[1] - span[0] > 1]
@@ -112,7 +109,7 @@ def find_convention(
     return replace(convention, deleted_tags=frozenset(tags), finds_punctuation=False)
 
 
-def fitted(
+def fitted[Item](
     convention: Convention, items: Iterable[Item], gold_of: Callable[[Item], Tree]
 ) -> Iterator[tuple[Item, Convention]]:
     """Each item of a stream, and the convention with the punctuation tags of its gold trees."""

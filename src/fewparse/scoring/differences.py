@@ -1,7 +1,5 @@
 """Marking where predicted trees differ from gold ones, and counting the kinds of error."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """Drawing trees, alone or against their gold trees."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice

@@ -1,7 +1,5 @@
 """The breakdown of a score by phrase label."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Scores for function tags, empty elements and their antecedents."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Matching two trees' brackets one to one."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from fewparse.trees.tree import Bracket

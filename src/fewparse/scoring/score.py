@@ -1,7 +1,5 @@
 """Scoring predicted trees against gold ones."""
 
-from __future__ import annotations
-
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """From per-sentence counts to scores, intervals and paired tests."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean

@@ -1,7 +1,5 @@
 """A score as tables, for the terminal and for the page of differences."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Literal

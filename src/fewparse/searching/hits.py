@@ -1,7 +1,5 @@
 """`fewparse.search`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Ruling trees out cheaply, before a pattern is tried on them. This needs no NLTK."""
 
-from __future__ import annotations
-
 from fewparse.trees.layers import written_of
 from fewparse.trees.tree import Tree
 

@@ -1,7 +1,5 @@
 """A whole tree as the linked nodes that NLTK's patterns walk."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 import nltk

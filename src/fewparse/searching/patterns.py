@@ -1,7 +1,5 @@
 """TGrep2 patterns, with the commonest Tregex spellings. NLTK does the matching."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Iterator
@@ -67,7 +65,7 @@ class Pattern:
             yield from filter(self._matches, nodes_of(tree))
         except (tgrep.TgrepException, TypeError) as error:
             raise self._error(str(error)) from None
-        except (RecursionError, TimeoutError):
+        except RecursionError, TimeoutError:
             raise FewparseError(f"{self.text!r} takes too long on this tree") from None
 
 

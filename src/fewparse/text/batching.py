@@ -1,13 +1,7 @@
 """Grouping sentences of similar length, so that little work is spent on padding."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Sentence = TypeVar("Sentence", bound=Sized)
 
 
 def by_size(sizes: Sequence[int], budget: int, slack: float = 1.0) -> list[list[int]]:
@@ -29,7 +23,7 @@ def by_size(sizes: Sequence[int], budget: int, slack: float = 1.0) -> list[list[
     return batches
 
 
-def windows(
+def windows[Item](
     items: Iterable[Item], size: Callable[[Item], int], budget: int
 ) -> Iterator[list[Item]]:
     """Cut a stream into lists whose sizes add up to about `budget`."""
@@ -45,7 +39,7 @@ def windows(
         yield window
 
 
-def sentence_batches(
+def sentence_batches[Sentence: Sized](
     items: Iterable[Sentence], count: int, rng: random.Random
 ) -> Iterator[list[Sentence]]:
     """Like `shuffled_batches`, with `count` sentences in each batch."""
@@ -56,7 +50,7 @@ def sentence_batches(
         yield from batches
 
 
-def shuffled_batches(
+def shuffled_batches[Item](
     items: Iterable[Item], size: Callable[[Item], int], budget: int, rng: random.Random
 ) -> Iterator[list[Item]]:
     """Batch a stream for training: similar sizes together, and the batches in random order."""

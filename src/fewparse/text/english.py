@@ -1,7 +1,5 @@
 """Recognising English, which has an encoder and a tokenisation of its own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 # Frequent in English, and not words of its neighbours (unlike `a`, `in`, `is`, `was` or `to`).

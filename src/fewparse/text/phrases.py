@@ -1,7 +1,5 @@
 """Parsed documents, and their phrases as stretches of the text."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

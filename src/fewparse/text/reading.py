@@ -1,7 +1,5 @@
 """Reading whatever is to be parsed or learned from: lines, documents, tagged text and trees."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Telling what a file holds, so that nothing but prose is parsed as prose."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections import Counter

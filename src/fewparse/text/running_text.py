@@ -1,7 +1,5 @@
 """Running text into sentences, with offsets that index it exactly."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Iterable, Iterator

@@ -4,8 +4,6 @@ sentencex knows the stops of each script, and which belong to abbreviations. It 
 quotation whole, where treebanks cut it, so it is not shown the quotation marks and brackets.
 """
 
-from __future__ import annotations
-
 import regex
 from sentencex import get_sentence_boundaries
 

@@ -1,7 +1,5 @@
 """A sentence as it was given, and its words."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple

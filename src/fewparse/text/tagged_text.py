@@ -1,7 +1,5 @@
 """Text that comes with tags, lemmas, IDs and notes: `word/TAG` lines, CoNLL-U and trees."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -4,8 +4,6 @@ ICU finds the word boundaries, with dictionaries for scripts that are written wi
 treebanks disagree on (hyphens, clitics, abbreviations) is then settled from the user's trees.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence

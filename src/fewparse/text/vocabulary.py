@@ -1,7 +1,5 @@
 """Word ids for models that learn their own word vectors."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """What `parse` and `sentences` write for each sentence of their input."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Collection, Iterable

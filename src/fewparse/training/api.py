@@ -1,7 +1,5 @@
 """`train`, `self_train` and `distill`: check everything, read the data, train and save."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace

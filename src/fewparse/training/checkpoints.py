@@ -1,7 +1,5 @@
 """What a run leaves on the disk, so that it can resume."""
 
-from __future__ import annotations
-
 import json
 import shutil
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Ways to choose between checkpoints."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

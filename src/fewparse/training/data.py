@@ -1,7 +1,5 @@
 """What a run may learn from. No test tree has a way in."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import random
@@ -166,7 +164,7 @@ class Sources:
             slot = count - 1 if count <= MOST_SENTENCES else rng.randrange(count)
             if slot < MOST_SENTENCES:
                 words, tags = (
-                    tuple(map(spellings.setdefault, items, items))
+                    tuple(map(spellings.setdefault, items, items, strict=True))
                     for items in (sentence.words, sentence.tags or ())
                 )
                 sample[slot : slot + 1] = [(words, tags)]

@@ -1,7 +1,5 @@
 """A small model-labelled sample, for trying fewparse without a treebank."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """One tree from several systems' trees of a sentence."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the few-shot recipes share: learning from a few trees, their substitutions and plain text."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """From a recipe and its data to a parser with a card. All training passes through here."""
 
-from __future__ import annotations
-
 import json
 import time
 from dataclasses import replace

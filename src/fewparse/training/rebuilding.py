@@ -1,7 +1,5 @@
 """`rebuild`: read the treebanks of a plan, train on them, and save the model packed."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What every recipe is, and the options that choose one."""
 
-from __future__ import annotations
-
 import inspect
 import json
 from abc import ABC, abstractmethod
@@ -27,9 +25,6 @@ from fewparse.training.run import Run
 Efforts = dict[str, dict[str, float]]
 """By effort level, the settings that differ from the defaults."""
 
-_Settings = TypeVar("_Settings", bound=Settings, covariant=True)
-_Model = TypeVar("_Model", bound=Model)
-
 
 @dataclass(frozen=True)
 class Options:
@@ -46,7 +41,11 @@ class Options:
     """Whether a built-in model is the start if nothing else is. In an experiment it never is."""
 
 
-class Recipe(ABC, Generic[_Settings]):
+# Written out, since a type parameter of a class with public attributes is never covariant.
+_Settings = TypeVar("_Settings", bound=Settings, covariant=True)
+
+
+class Recipe(ABC, Generic[_Settings]):  # noqa: UP046
     """A way to train. Making one checks its settings, and does no long work."""
 
     name: str
@@ -83,7 +82,7 @@ class Recipe(ABC, Generic[_Settings]):
     def fit(self, data: Data, run: Run) -> Model:
         """Train a model."""
 
-    def model_class(self, base: type[_Model]) -> type[_Model]:
+    def model_class[SomeModel: Model](self, base: type[SomeModel]) -> type[SomeModel]:
         """The class that the options name, which must extend `base`."""
         found = find_model_class(self.options.model)
         if not issubclass(found, base):

@@ -1,7 +1,5 @@
 """One training run: what a recipe works with, and the record of what it did."""
 
-from __future__ import annotations
-
 import random
 import time
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """All randomness derives from a seed and a purpose, so a resumed run needs no random state."""
 
-from __future__ import annotations
-
 import random
 
 import torch

@@ -1,11 +1,8 @@
 """Parsing plain text in order to learn from the result."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import cycle, islice
 from statistics import fmean
-from typing import TypeVar
 
 from fewparse.models.base import Model
 from fewparse.text.sentences import Words
@@ -17,17 +14,15 @@ FROM_TREES = StageName("trees", "Learning from the trees")
 FROM_TEACHER = StageName("teacher", "Learning from the teacher")
 LONGEST_LESSON = 100
 
-_Model = TypeVar("_Model", bound=Model)
 
-
-def self_train(
-    model: _Model,
-    learn: Callable[[StageName, list[Tree]], _Model],
+def self_train[SomeModel: Model](
+    model: SomeModel,
+    learn: Callable[[StageName, list[Tree]], SomeModel],
     text: Sequence[Words | Tree],
     rounds: int,
     round_sentences: int,
     run: Run,
-) -> _Model:
+) -> SomeModel:
     """In each round the model parses the next sentences, and `learn` makes the next model of that."""
     if not (text and rounds):
         return model

@@ -1,7 +1,5 @@
 """Endless streams of training trees."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator, Sequence
 from itertools import chain

@@ -1,7 +1,5 @@
 """The stage of learning from plain sentences, for language models and unsupervised parsers."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Unbroken text in windows of varying length, on which ON-LSTM was published."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """Making a tree continuous, by raising the branches that cross."""
 
-from __future__ import annotations
-
 from itertools import groupby
 
 from fewparse._support.errors import FewparseError

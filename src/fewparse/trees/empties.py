@@ -1,7 +1,5 @@
 """Empty elements, and the phrases that they are linked to."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import islice

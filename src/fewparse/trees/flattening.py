@@ -1,7 +1,5 @@
 """Folding some layers into a plain tree, for tools that take nothing else."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import compress
 

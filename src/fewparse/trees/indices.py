@@ -1,7 +1,5 @@
 """The indices that link empty elements to their fillers, and gapped phrases to their models."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """Between a tree's two forms, and from one skeleton to another."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -111,7 +109,7 @@ def lemmas_of(tree: Tree) -> tuple[str | None, ...]:
 def _spelled(tree: Tree, style: Style) -> list[Leaf]:
     missing = MISSING_TAG if style.notation.has_tags else ""
     tags = tree.tags or [missing] * len(tree)
-    return list(map(style.dialect.write_leaf, tree.words, tags))
+    return list(map(style.dialect.write_leaf, tree.words, tags, strict=True))
 
 
 def id_of(tree: Tree) -> str | None:
@@ -145,7 +143,7 @@ def written_of(tree: Tree) -> Written:
     words = layers.leaves or _spelled(tree, style)
     leaves, brackets = _woven(words, nodes, layers.inserts, len(wrappers))
     if style.dialect.position or style.notation.name == "export":
-        leaves = list(map(style.dialect.numbered, leaves, range(len(leaves))))
+        leaves = list(map(style.dialect.numbered, leaves, range(len(leaves)), strict=True))
     return Written(leaves, brackets)
 
 

@@ -4,8 +4,6 @@ It has two forms. `Written` is the tree as a file has it, which is quick to read
 says the same relative to the skeleton, which is what parsers predict and transforms change.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 

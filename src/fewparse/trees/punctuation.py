@@ -1,16 +1,11 @@
 """Which words are punctuation, in any tag set."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import TypeVar
 
 from fewparse.trees.symbols import MISSING_TAG, PENN_WORD_TAG, PUNCTUATION_TAGS, is_punctuation
 from fewparse.trees.tree import Tree
-
-Item = TypeVar("Item")
 
 _LOOK_AHEAD = 500
 _LEAST_SHARE = 2 / 3
@@ -65,7 +60,7 @@ class PunctuationFinder:
             self.tags = frozenset(found & {"SYM"})
         return self.tags
 
-    def along(self, items: Iterable[Item], tree_of: Callable[[Item], Tree]) -> Iterator[Item]:
+    def along[Item](self, items: Iterable[Item], tree_of: Callable[[Item], Tree]) -> Iterator[Item]:
         """Pass a stream on. Whenever a tag is new, first learn from the trees that follow."""
         stream = iter(items)
         for item in stream:

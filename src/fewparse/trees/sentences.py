@@ -1,7 +1,5 @@
 """Sentences that wait to be parsed: trees with words, tags, lemmas and notes, but no phrases."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from fewparse.trees.dialects.dialect import Leaf

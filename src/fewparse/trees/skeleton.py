@@ -1,7 +1,5 @@
 """The one projection from a whole tree to the words, tags and phrases that parsers learn."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate, compress

@@ -1,7 +1,5 @@
 """Subtree substitution (Shi, Livescu and Gimpel 2020): new trees from the parts of old ones."""
 
-from __future__ import annotations
-
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Symbols with a fixed meaning in treebanks: wrappers, placeholders and escapes."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Changes to a skeleton's shape. Each returns a new one, to which `carry` can move the layers."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, compress, groupby

@@ -1,20 +1,22 @@
 """The one tree type."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from fewparse._support.errors import FewparseError
 from fewparse._support.files import is_token
 from fewparse.trees.dialects import DialectSource
 from fewparse.trees.markup import Bracket as Bracket
 from fewparse.trees.markup import Markup
-
-if TYPE_CHECKING:
-    from fewparse.trees.empties import Empty
+lazy from fewparse.formats.nltk_trees import from_nltk, to_nltk
+lazy from fewparse.formats.reading import parse_trees
+lazy from fewparse.formats.writing import format_tree
+lazy from fewparse.trees.drawing.figure import Figure
+lazy from fewparse.trees.drawing.svg import svg
+lazy from fewparse.trees.empties import Empty, empties_of
+lazy from fewparse.trees.layers import carry, functions_of, id_of, lemmas_of, with_functions
 
 
 class Span(NamedTuple):
@@ -122,8 +124,6 @@ class Tree:
         cls, text: str, notation: str | None = None, dialect: DialectSource | None = None
     ) -> Tree:
         """Read one tree, as `read_trees` would."""
-        from fewparse.formats.reading import parse_trees
-
         trees = list(parse_trees(text, notation=notation, dialect=dialect))
         if len(trees) != 1:
             raise FewparseError(f"expected one tree, found {len(trees)}")
@@ -132,14 +132,10 @@ class Tree:
     @classmethod
     def from_nltk(cls, tree: Any) -> Tree:
         """Convert an `nltk.Tree`, as `read_trees` would."""
-        from fewparse.formats.nltk_trees import from_nltk
-
         return from_nltk(tree)
 
     def to_nltk(self) -> Any:
         """This tree as an `nltk.Tree` under `TOP`, with brackets in its words unescaped."""
-        from fewparse.formats.nltk_trees import to_nltk
-
         return to_nltk(self)
 
     def constrained(
@@ -152,8 +148,6 @@ class Tree:
         >>> print(Tree(("the", "ferry", "left")).constrained([(0, 2, "NP")]))
         (PARTIAL (NP (XX the) (XX ferry)) (XX left))
         """
-        from fewparse.trees.layers import carry
-
         spans = Tree.from_spans(self.words, [*self.spans, *required]).spans
         ruled_out = sorted({(start, end) for start, end in (*self.forbidden, *forbidden)})
         for start, end in ruled_out:
@@ -203,35 +197,25 @@ class Tree:
     @property
     def functions(self) -> tuple[tuple[str, ...], ...]:
         """The function tags of each span."""
-        from fewparse.trees.layers import functions_of
-
         return functions_of(self)
 
     @property
     def empties(self) -> list[Empty]:
         """The empty elements, from left to right."""
-        from fewparse.trees.empties import empties_of
-
         return empties_of(self)
 
     @property
     def lemmas(self) -> tuple[str | None, ...]:
         """Each word's lemma, where it has one."""
-        from fewparse.trees.layers import lemmas_of
-
         return lemmas_of(self)
 
     @property
     def id(self) -> str | None:
         """What its `ID` node says."""
-        from fewparse.trees.layers import id_of
-
         return id_of(self)
 
     def phrases(self, label: str | None = None) -> list[str]:
         """The words of each phrase, or of each phrase with a `label` like NP or NP-SBJ, in preorder."""
-        from fewparse.trees.layers import with_functions
-
         by_function = with_functions(self, [label] if label else [])
         return [
             " ".join(self.words[span.start : span.end])
@@ -244,8 +228,6 @@ class Tree:
         return walk(len(self.words), self.spans)
 
     def __str__(self) -> str:
-        from fewparse.formats.writing import format_tree
-
         return format_tree(self, "ptb")
 
     def __repr__(self) -> str:
@@ -254,9 +236,6 @@ class Tree:
 
     def _repr_svg_(self) -> str:
         """Jupyter shows this picture."""
-        from fewparse.trees.drawing.figure import Figure
-        from fewparse.trees.drawing.svg import svg
-
         return svg([Figure(self).whole()])
 
 

@@ -1,7 +1,5 @@
 """Telling a bracketed file's notation from its trees."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

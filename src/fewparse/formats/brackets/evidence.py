@@ -1,7 +1,5 @@
 """The evidence for a file's dialect."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from itertools import groupby

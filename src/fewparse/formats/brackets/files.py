@@ -1,7 +1,5 @@
 """Reading a file of bracketed trees: block by block, keeping all that it holds."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 

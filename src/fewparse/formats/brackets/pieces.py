@@ -1,7 +1,5 @@
 """What the text from one opening bracket to the next means."""
 
-from __future__ import annotations
-
 import re
 import sys
 from functools import lru_cache

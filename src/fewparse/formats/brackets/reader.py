@@ -1,7 +1,5 @@
 """Turning balanced brackets into trees, exactly as written."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import Any, cast

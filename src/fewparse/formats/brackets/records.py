@@ -1,7 +1,5 @@
 """Cutting a bracketed file into balanced stretches, and setting its comments aside."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise

@@ -1,7 +1,5 @@
 """Refusing a bracketed file that would be misread, with the cause and a way out."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

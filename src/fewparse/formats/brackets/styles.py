@@ -1,7 +1,5 @@
 """Choosing the style of a bracketed file, from the options and from its records."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Laying brackets out as text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from fewparse.trees.markup import Bracket, Notation, Written

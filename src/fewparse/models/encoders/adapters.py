@@ -1,7 +1,5 @@
 """Low-rank adapters (Hu et al. 2022): fine-tuning without gradients for the large matrices."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 

@@ -1,7 +1,5 @@
 """What the span parser needs of an encoder."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 

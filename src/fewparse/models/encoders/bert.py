@@ -4,8 +4,6 @@ With it, a saved model parses without transformers, whose import takes longer th
 starting up. It also has one product for queries, keys and values, and can leave out top layers.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 

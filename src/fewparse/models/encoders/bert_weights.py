@@ -1,7 +1,5 @@
 """The weights of BERT and its kin, from the names that Hugging Face gives them to ours."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from itertools import product
 from typing import Any

@@ -4,8 +4,6 @@ A span's score is a learned mix, over all heads, of the attention that crosses i
 gradient reaches the adapters, so a few trees also teach the heads where phrases end.
 """
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional

@@ -1,7 +1,5 @@
 """Getting networks and tokenizers from transformers, quietly and without running their code."""
 
-from __future__ import annotations
-
 import json
 import math
 import os

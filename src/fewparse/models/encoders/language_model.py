@@ -1,7 +1,5 @@
 """A forward and a backward LSTM language model, trained on the user's own text."""
 
-from __future__ import annotations
-
 import unicodedata
 import zlib
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Kitaev and Klein's (2018) self-attention encoder, which keeps content and position apart."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Literal
 

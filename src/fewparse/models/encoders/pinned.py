@@ -1,7 +1,5 @@
 """One exact version of an encoder on Hugging Face, read without importing transformers."""
 
-from __future__ import annotations
-
 import json
 from typing import Annotated
 

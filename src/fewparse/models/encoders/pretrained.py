@@ -1,10 +1,8 @@
 """Word vectors from a Hugging Face encoder."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -18,9 +16,8 @@ from fewparse.models.encoders.cuts import AttentionCuts
 from fewparse.models.encoders.subwords import Subwords
 from fewparse.nn.int8 import use_int8
 from fewparse.text.sentences import Words
-
-if TYPE_CHECKING:
-    from fewparse.models.encoders.hub import AnyTransformer
+lazy from fewparse.models.encoders import hub
+lazy from fewparse.models.encoders.hub import AnyTransformer
 
 _MIXED_LAYERS = 8
 _WIDEST_WINDOW = 512
@@ -114,7 +111,9 @@ class PretrainedEncoder(Encoder):
         device = self.layer_weights.device
         batch = _Batch(*(torch.from_numpy(array).to(device) for array in self._arrange(sentences)))
         rows = max(1, _PAIRS_AT_ONCE // batch.ids.shape[1] ** 2)
-        parts = map(self._mix_layers, batch.ids.split(rows), batch.attended.split(rows))
+        parts = map(
+            self._mix_layers, batch.ids.split(rows), batch.attended.split(rows), strict=True
+        )
         states, links = zip(*parts, strict=True)
         vectors = nn.functional.embedding(batch.edges, torch.cat(states)).mean(2)
         if self.cuts is None or links[0] is None:
@@ -191,6 +190,4 @@ class PretrainedDescription(EncoderDescription):
             # Widening this table, which is only looked up, would cost XLM-R 400 MB and a second.
             backbone.subwords.data = backbone.subwords.data.to(_STORED_DTYPE)
             return PretrainedEncoder(backbone, subwords, cuts=self.cuts)
-        from fewparse.models.encoders import hub
-
         return PretrainedEncoder(hub.build(self.network, dtype), subwords, cuts=self.cuts)

@@ -1,7 +1,5 @@
 """An encoder that knows nothing but the user's text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Literal, Self
 

@@ -1,7 +1,5 @@
 """A small encoder for bulk work: a BiLSTM over what a pretrained model knows of subwords."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Literal, Self

@@ -1,7 +1,5 @@
 """From words to a pretrained model's subword ids."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from statistics import fmean

@@ -1,7 +1,5 @@
 """What the unsupervised parsers share: settings, preprocessing, and the way back to the user's tokens."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

@@ -4,8 +4,6 @@ The first layer and the bilinear score are linear in each member. So they are ap
 span, and not once for each of the many pairs that the span is in.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

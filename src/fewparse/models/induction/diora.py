@@ -1,7 +1,5 @@
 """DIORA (Drozdov et al. 2019): each word is reconstructed from the soft tree around it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, ClassVar, Literal

@@ -1,7 +1,5 @@
 """Language models that parse by syntactic distance: PRPN and ON-LSTM."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Literal

@@ -1,7 +1,5 @@
 """ON-LSTM (Shen et al. 2019): an LSTM whose neurons are ordered by how long they remember."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import Annotated, ClassVar, Literal
 

@@ -1,7 +1,5 @@
 """PRPN (Shen et al. 2018): a language model whose attention stops at phrase boundaries."""
 
-from __future__ import annotations
-
 from operator import itemgetter
 from typing import Annotated, ClassVar
 

@@ -1,7 +1,5 @@
 """Running a small network over every span in bounded memory."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import torch

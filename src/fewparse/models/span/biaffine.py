@@ -1,7 +1,5 @@
 """Scores for spans and their labels, from word vectors."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import torch

@@ -1,7 +1,5 @@
 """What a span parser predicts, as its training trees decide."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self

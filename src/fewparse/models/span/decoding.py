@@ -1,7 +1,5 @@
 """Between span scores and trees: constraints, calibration, and putting the trees together."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple

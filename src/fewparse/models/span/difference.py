@@ -1,7 +1,5 @@
 """Kitaev and Klein's span scorer: a small network over the difference of two fenceposts."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional

@@ -4,8 +4,6 @@
 `logits` that span's label logits, and `labels` its label, or `IGNORED`.
 """
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor
 from torch.nn import functional

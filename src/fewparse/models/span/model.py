@@ -1,7 +1,5 @@
 """The span parser: an encoder, span scores, and CKY with an empty label."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self

@@ -1,7 +1,5 @@
 """Learning from how probable a teacher finds each span, which says more than its best tree."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -32,8 +30,8 @@ def consult(teacher: SpanModel, batch: Sequence[Tree]) -> list[tuple[Tree, Belie
     scored = teacher.score([tree.words for tree in batch], [tree.tags for tree in batch])
     beliefs = []
     for chart in teacher.span_probabilities(scored._replace(chart=scored.chart * _SOFTENING)):
-        spans = np.nonzero(chart > _LEAST_PROBABILITY)
-        beliefs.append(Beliefs(*np.array(spans, np.int16), chart[spans].astype(np.float16)))
+        starts, ends = np.argwhere(chart > _LEAST_PROBABILITY).T.astype(np.int16)
+        beliefs.append(Beliefs(starts, ends, chart[starts, ends].astype(np.float16)))
     return list(zip(teacher.decode(scored, batch), beliefs, strict=True))
 
 

@@ -1,7 +1,5 @@
 """Predicting part-of-speech tags, and using them as evidence whether predicted or given."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import lru_cache

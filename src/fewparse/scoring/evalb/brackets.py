@@ -1,7 +1,5 @@
 """Comparing the brackets of two forests over the same words."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from fewparse.scoring.evalb.forest import Flags, Forest, Numbers, running_total

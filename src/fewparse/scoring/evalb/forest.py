@@ -1,7 +1,5 @@
 """Many trees as flat arrays, in which NumPy can count without a loop over words."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import NamedTuple

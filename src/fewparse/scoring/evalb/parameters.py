@@ -1,7 +1,5 @@
 """evalb's parameter files."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field

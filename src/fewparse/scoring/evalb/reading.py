@@ -1,10 +1,8 @@
 """Reading two files of trees side by side, a batch of lines at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +15,6 @@ from fewparse.trees.dialects.dialect import Leaf
 from fewparse.trees.markup import Style, Written
 from fewparse.trees.symbols import ROUND
 from fewparse.trees.tree import Bracket
-
-_Item = TypeVar("_Item")
 
 # Enough to spread the cost of NumPy's calls, while the arrays still fit the processor's cache.
 BATCH_CHARACTERS = 1 << 19
@@ -70,9 +66,9 @@ def _pairs(gold: PathLike, test: PathLike, encoding: str) -> Iterator[tuple[int,
             raise UnpairedError(source_name(path), number, problem)
 
 
-def _batched(items: Iterable[_Item], size: Callable[[_Item], int]) -> Iterator[list[_Item]]:
+def _batched[Item](items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
     """Lists of the items. A fault in the input is raised after the list of those before it."""
-    batch: list[_Item] = []
+    batch: list[Item] = []
     total = 0
     try:
         for item in items:

@@ -1,7 +1,5 @@
 """evalb's report, column for column."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from typing import Any

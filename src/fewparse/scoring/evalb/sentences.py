@@ -1,7 +1,5 @@
 """Scoring a batch of sentences by evalb's rules."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Iterable

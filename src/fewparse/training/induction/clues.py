@@ -4,8 +4,6 @@ A stretch between two marks is usually a phrase. So a span is a likely phrase if
 word that often follows a mark, and ends with one that often precedes a mark (Seginer 2007).
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise

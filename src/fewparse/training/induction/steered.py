@@ -3,8 +3,6 @@
 Its rules are a table of counts, learned by stepwise EM (Liang and Klein 2009), which takes seconds.
 """
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, repeat

@@ -1,7 +1,5 @@
 """Classes of words that have like neighbours, by the exchange algorithm (Kneser and Ney 1993)."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """One recipe in each file, with its settings, its efforts and its `fit`."""
 
-from __future__ import annotations
-
 from fewparse._support.errors import FewparseError, check_choice
 from fewparse._support.settings import Settings
 from fewparse.models import INDUCED, find_model_class

@@ -1,7 +1,5 @@
 """`--from`: few-shot training that goes on from a saved parser."""
 
-from __future__ import annotations
-
 from pydantic import JsonValue
 
 from fewparse._support.errors import FewparseError

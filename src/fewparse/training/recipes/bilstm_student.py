@@ -1,7 +1,5 @@
 """`distill`: the fastest student, a small BiLSTM."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Annotated
 

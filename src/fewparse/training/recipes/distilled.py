@@ -1,13 +1,10 @@
 """What the students of `distill` share: learning from a large parser's view of some text."""
 
-from __future__ import annotations
-
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 from pydantic import PositiveInt
 
@@ -43,10 +40,7 @@ class StudentSettings(OptimizerSettings):
     substitution: Share
 
 
-_Settings = TypeVar("_Settings", bound=StudentSettings, covariant=True)
-
-
-class Distilled(Recipe[_Settings]):
+class Distilled[OwnSettings: StudentSettings](Recipe[OwnSettings]):
     """Learns from the teacher's span probabilities, and from new trees made of its trees' parts."""
 
     name = "distilled"

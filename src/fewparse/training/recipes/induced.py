@@ -1,7 +1,5 @@
 """`--model induced`: small grammars agree on trees for the text, and a span parser learns those."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated

@@ -1,7 +1,5 @@
 """The few-shot recipe of Shi, Livescu and Gimpel (2020), which uses no outside pretraining."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """`--from none` and `--encoder`: few-shot training of adapters in a bare pretrained encoder."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Annotated
 
@@ -17,6 +15,7 @@ from fewparse.training.few_shot import FewShotSettings, FewShotTrainer, new_conf
 from fewparse.training.recipe import Options, Recipe
 from fewparse.training.recipes.scratch import Scratch, ScratchSettings
 from fewparse.training.run import Run
+lazy from fewparse.models.encoders import hub
 
 ENGLISH_ENCODER, MULTILINGUAL_ENCODER = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
 OF_THE_ENCODER = {"attention_cuts", "layer_share"}
@@ -46,8 +45,6 @@ class Pretrained(Recipe[PretrainedSettings]):
 
     def suited_to(self, data: Data, run: Run) -> Recipe[Settings]:
         """Load the encoder. A default one that cannot read the words gives way to `Scratch`."""
-        from fewparse.models.encoders import hub
-
         settings, sample = self.settings, sample_of(data)
         name = self.starts_from or (ENGLISH_ENCODER if is_english(sample) else MULTILINGUAL_ENCODER)
         run.progress.note(f"Loading the encoder {name} (downloaded on first use)")

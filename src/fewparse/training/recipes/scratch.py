@@ -1,7 +1,5 @@
 """`--encoder scratch`: few-shot training on a language model of the user's own text."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Annotated
 

@@ -1,7 +1,5 @@
 """`rebuild`: long training of adapters on whole treebanks, for other parsers to start from."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator, Mapping
 from functools import cached_property

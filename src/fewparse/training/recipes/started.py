@@ -1,7 +1,5 @@
 """The default recipe: few-shot training that goes on from a built-in model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """`distill --student transformer`: the teacher's lowest layers learn to do the work of all."""
 
-from __future__ import annotations
-
 from pydantic import PositiveFloat, PositiveInt
 
 from fewparse._support.errors import FewparseError

@@ -1,7 +1,5 @@
 """The parsers that learn from text alone."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """How like the user's trees those of a start are, before it has seen them."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence

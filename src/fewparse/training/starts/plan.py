@@ -1,7 +1,5 @@
 """A start's `recipe.toml`: its encoder, its treebanks, and the names that they are to share."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from functools import cache, partial

@@ -1,7 +1,5 @@
 """Trees as another language or a less careful writer would have them."""
 
-from __future__ import annotations
-
 import random
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The built-in dialects, which are the TOML files beside this one, and the user's own."""
 
-from __future__ import annotations
-
 import os
 import tomllib
 from functools import cache

@@ -1,7 +1,5 @@
 """What a treebank's labels and leaves mean."""
 
-from __future__ import annotations
-
 import fnmatch
 import re
 from collections.abc import Callable

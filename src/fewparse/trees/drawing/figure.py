@@ -1,7 +1,5 @@
 """What a picture shows, and where each node goes."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field

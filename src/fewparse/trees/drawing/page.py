@@ -1,7 +1,5 @@
 """Trees as one web page that needs no other file and runs no script."""
 
-from __future__ import annotations
-
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from html import escape

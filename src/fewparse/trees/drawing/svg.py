@@ -1,7 +1,5 @@
 """Trees as SVG."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from html import escape
 

@@ -1,7 +1,5 @@
 """Trees in box-drawing characters."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 

@@ -6,8 +6,6 @@ products. Each cell is divided by its sum, and the log of that is kept beside it
 scale gives the same result, it needs no gradient.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The neural and the compound PCFG (Kim, Dyer and Rush 2019) and the simple one (Liu et al. 2023)."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, Literal

@@ -1,9 +1,7 @@
 """Choosing, for each of many places in a tree, one of the options that its category has."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,8 +12,6 @@ from torch.nn import functional
 from fewparse.models.span.losses import IGNORED
 from fewparse.nn.dropout import Dropout
 from fewparse.nn.learner import Network
-
-Option = TypeVar("Option", bound=Hashable)
 
 _SYMBOL_SHARE = 0.3
 # F1 is highest when all is predicted whose chance is over half of that F1.
@@ -42,7 +38,7 @@ class Sizes(NamedTuple):
     width: int
 
 
-class Chooser(Network, Generic[Option]):
+class Chooser[Option: Hashable](Network):
     """An option scores the sum of its parts' scores, so that rare options learn from common ones.
 
     Two experts score the parts: one from the symbols around a place alone, and one from the words

@@ -1,7 +1,5 @@
 """Putting predicted layers on a skeleton, beside all that the user gave."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import lru_cache

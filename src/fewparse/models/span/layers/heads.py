@@ -1,7 +1,5 @@
 """From word vectors and a skeleton to its function tags, then its empty elements, then their links."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial

@@ -1,13 +1,11 @@
 """What the training trees show of a treebank's inventory: all that the heads may ever predict."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from fewparse.trees import dialects
 from fewparse.trees.dialects.dialect import INDEX, Dialect
@@ -23,7 +21,6 @@ Filling = tuple[Template, ...]
 """The empty subtrees that stand together in one gap between a phrase's children."""
 
 _NEARLY_ALWAYS, _FEW_WORDS = 0.75, 1_500
-_Option = TypeVar("_Option")
 
 
 @dataclass(frozen=True)
@@ -98,9 +95,9 @@ class Inventory:
                 name.category in labels and tags.issuperset(name.functions) for name in names
             )
 
-        def kept(
-            options: Mapping[str, Sequence[_Option]], fits: Callable[[_Option], bool]
-        ) -> dict[str, list[_Option]]:
+        def kept[Option](
+            options: Mapping[str, Sequence[Option]], fits: Callable[[Option], bool]
+        ) -> dict[str, list[Option]]:
             return {name: list(filter(fits, options[name])) for name in labels & options.keys()}
 
         functions = kept(start.functions, tags.issuperset)
@@ -124,7 +121,7 @@ class Inventory:
         )
 
 
-def _commonest(values: Iterable[_Option]) -> _Option:
+def _commonest[Option](values: Iterable[Option]) -> Option:
     return Counter(values).most_common(1)[0][0]
 
 
@@ -132,9 +129,9 @@ def _listed(options: Mapping[str, Iterable[Any]]) -> dict[str, list[Any]]:
     return {category: sorted(options[category]) for category in sorted(options)}
 
 
-def _joined(
-    own: Mapping[str, Sequence[_Option]], earlier: Mapping[str, Sequence[_Option]]
-) -> dict[str, list[_Option]]:
+def _joined[Option](
+    own: Mapping[str, Sequence[Option]], earlier: Mapping[str, Sequence[Option]]
+) -> dict[str, list[Option]]:
     categories = {*own, *earlier} if own else ()
     return _listed({name: {*own.get(name, ()), *earlier.get(name, ())} for name in categories})
 

@@ -1,7 +1,5 @@
 """Pointing from each trace at its antecedent, or at none."""
 
-from __future__ import annotations
-
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """A batch of skeletons as tensors, from which the heads read each node's surroundings."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

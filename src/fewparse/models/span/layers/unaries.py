@@ -4,8 +4,6 @@ Whether a `VP` is a whole clause, `(S (VP ...))`, shows in its parent and sister
 words. Most empty elements are in such clauses.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -40,7 +38,7 @@ class UnaryHead(nn.Module):
     def loss(self, words: Tensor, tags: Tensor, trees: Sequence[Tree]) -> Tensor:
         """Summed over the batch."""
         found = list(map(chains, trees))
-        inner = list(map(_innermost, trees, found))
+        inner = list(map(_innermost, trees, found, strict=True))
         places = self.viewer(inner, words, tags).phrases(self.chooser.categories)
         return self.chooser.loss(places, [chain for own in found for chain in own.values()])
 

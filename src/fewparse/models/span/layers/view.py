@@ -1,7 +1,5 @@
 """What the heads see around a phrase, and around a gap between its children."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -134,4 +132,6 @@ class View:
             self._words(parent, position - 1, position, start - 1, start, end - 1),
             numbers[parent],
         )
-        return places, list(map(Gap, sentence.tolist(), position.tolist(), span.tolist()))
+        return places, list(
+            map(Gap, sentence.tolist(), position.tolist(), span.tolist(), strict=True)
+        )
