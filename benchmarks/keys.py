@@ -1,4 +1,4 @@
-"""How many keys an edit takes in the annotation page. It needs Node.js.
+"""How many keys an edit takes in the annotation page. It needs Node.js 26.
 
     python benchmarks/keys.py MODEL FOLDER [SENTENCES]
 

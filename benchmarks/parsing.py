@@ -29,6 +29,12 @@ print(time.perf_counter() - started)
 """
 # Without this, page faults would slow the peers down.
 ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**32)}
+# As on an older CPU, except for Numba's kernels.
+AVX2 = {
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+}
 # A student that needs less than this for TREES is timed on the larger text.
 TOO_FEW_SECONDS = 3
 
@@ -44,15 +50,16 @@ given = options.parse_args()
 gold, cores = fewparse.read_trees(given.trees), os.process_cpu_count()
 
 
-def measure(name, command, threads=cores, start_up=None, is_peer=False):
+def measure(name, command, threads=cores, start_up=None, is_peer=False, is_old=False):
     environment = {"OMP_NUM_THREADS": str(threads)} | (ALLOCATOR if is_peer else {})
+    environment |= AVX2 if is_old else {}
 
     def timed(file):
         process = run_process(*command, file, output, environment=environment)
         return float(process.output.split()[-1]), process.peak_mb, file
 
     seconds, peak, file = timed(text)
-    result = {"parser": name, "threads": threads}
+    result = {"parser": name + ", AVX2" * is_old, "threads": threads}
     if not is_peer:
         result["f1"] = fewparse.score(gold, output).unlabeled.f1
     if given.bulk and seconds < TOO_FEW_SECONDS:
@@ -78,7 +85,10 @@ with tempfile.TemporaryDirectory() as directory:
         if fewparse.info(model)["function_tags"]:
             measure(f"{model.name}, whole trees", ours(model, trees="whole"))
     measure(f"{given.models[0].name}, float32", ours(given.models[0], "float32"))
+    measure(given.models[0].name, ours(given.models[0]), is_old=True)
     for name in ("encoder", "benepar", "supar") if given.peers else ():
         command = [*PEERS, name, "parse", given.peers / name]
         start_up = None if name == "encoder" else [*command, one, output]
         measure(name, command, start_up=start_up, is_peer=True)
+        if name == "benepar":
+            measure(name, command, is_peer=True, is_old=True)
