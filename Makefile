@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PEERS_PYTHON ?= python3.14
 BIN := .venv/bin
 PEERS := .venv-peers/bin
 
@@ -10,10 +11,10 @@ setup demo test lint:
 check-wheel: setup
 	.ci/check-wheel
 
-# They need transformers 4, so they get an environment of their own.
+# They need transformers 4, and ONNX Runtime has no build for Python 3.15, so they get their own environment.
 peers: .venv-peers/.installed
 .venv-peers/.installed:
-	$(PYTHON) make.py torch .venv-peers
+	$(PEERS_PYTHON) make.py torch .venv-peers
 	$(PEERS)/pip install --quiet 'transformers<5' supar==1.1.4 nltk torch-struct==0.5 spacy-alignments onnx onnxruntime
 	$(PEERS)/pip install --quiet --no-deps benepar==0.2.0
 	touch $@

@@ -88,13 +88,13 @@ def set_up(environment):
 
 
 def main(task="", *arguments):
-    if sys.version_info < (3, 15):  # noqa: UP036
-        sys.exit(f"fewparse needs Python 3.15 or later, and this is {platform.python_version()}.")
     if task == "torch" and len(arguments) == 1:
         create_with_torch(Path(arguments[0]).resolve())
         return
     if task not in TASKS:
         sys.exit(__doc__)
+    if sys.version_info < (3, 15):  # noqa: UP036
+        sys.exit(f"fewparse needs Python 3.15 or later, and this is {platform.python_version()}.")
     set_up(ROOT / ".venv")
     for name, *options in map(str.split, TASKS[task]):
         if not succeeds(program(ROOT / ".venv", name), *options, *arguments):
