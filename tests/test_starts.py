@@ -52,7 +52,7 @@ def test_packing_keeps_what_was_learned(tiny_starts, tmp_path, monkeypatch):
     loaded = fewparse.load(tmp_path / "m", **EXACT).model.state_dict()
     for name, exact in trained[0].model.state_dict().items():
         torch.testing.assert_close(
-            loaded[name], exact, atol=0.01 * float(exact.abs().max()), rtol=0
+            loaded[name].to(exact.dtype), exact, atol=0.01 * float(exact.abs().max()), rtol=0
         )
     assert not any(
         "backbone" in name for name in weights.load_file(tmp_path / "m" / folder.WEIGHTS)

@@ -5,7 +5,7 @@ import uuid
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fewparse._support.dask_client import connect
 from fewparse._support.errors import FewparseError
@@ -15,15 +15,12 @@ from fewparse.parser.folder import locate, read_files, unpacked
 from fewparse.parser.parser import Parser, load
 from fewparse.trees.tree import Tree
 
-if TYPE_CHECKING:
-    from distributed import Scheduler, Worker
-
 _WINDOWS_FOR_A_THREAD = 2
 
 
 def _model_plugin(files: dict[str, bytes], options: dict[str, Any]) -> Any:
     """Dask sets a plugin up on each worker, also on those that join later."""
-    from distributed import WorkerPlugin
+    from distributed import Worker, WorkerPlugin
 
     class Model(WorkerPlugin):
         name = f"fewparse-{uuid.uuid4().hex}"
@@ -45,7 +42,7 @@ def _model_plugin(files: dict[str, bytes], options: dict[str, Any]) -> Any:
 
 def _cleaning_plugin(model: str, owner: str) -> Any:
     """The scheduler drops the model when its owner leaves, which a killed one cannot ask for."""
-    from distributed import SchedulerPlugin
+    from distributed import Scheduler, SchedulerPlugin
 
     class Cleaning(SchedulerPlugin):
         name = f"{model}-cleaning"
