@@ -176,7 +176,7 @@ def test_a_model_trained_in_integers_reloads_the_same_and_is_near_float32(train,
     assert fewparse.score(exact, fast).unlabeled.f1 > 90
 
 
-def test_parsing_does_not_import_transformers(model):
+def test_parsing_imports_neither_transformers_nor_sympy(model):
     program = "import sys, fewparse; fewparse.load(sys.argv[1]).parse('A b'); "
-    program += "sys.exit('transformers' in sys.modules)"
+    program += "sys.exit('transformers' in sys.modules or 'sympy' in sys.modules)"
     subprocess.run([sys.executable, "-c", program, model], check=True)

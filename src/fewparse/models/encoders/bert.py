@@ -29,14 +29,19 @@ class BertShape:
     epsilon: float
 
 
+class _Linear(nn.Linear):
+    def reset_parameters(self) -> None:
+        """Nothing, since drawing even meta weights makes torch import SymPy, which is slow."""
+
+
 class _Layer(nn.Module):
     def __init__(self, shape: BertShape) -> None:
         super().__init__()
         width, self._heads = shape.width, shape.heads
-        self.attention_in, self.attention_out = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.attention_in, self.attention_out = _Linear(width, 3 * width), _Linear(width, width)
         self.up, self.down = (
-            nn.Linear(width, shape.inner_width),
-            nn.Linear(shape.inner_width, width),
+            _Linear(width, shape.inner_width),
+            _Linear(shape.inner_width, width),
         )
         self.attention_norm, self.norm = (nn.LayerNorm(width, shape.epsilon) for _ in range(2))
         self.dropout = Dropout(_DROPOUT)
