@@ -12,7 +12,9 @@ from hypothesis import given
 
 import fewparse
 from fewparse import Tree, format_tree, read_trees
+from fewparse.models.span.layers.dressing import Dresser
 from fewparse.models.span.layers.inventory import Inventory
+from fewparse.models.span.layers.linker import Linker
 from fewparse.models.span.layers.structure import Structure
 from fewparse.trees.indices import lone_indices
 from fewparse.trees.layers import layers_of, parents_of, style_of
@@ -59,6 +61,25 @@ def test_a_parser_predicts_all_layers_of_its_trees(parser, files):
     )
     assert all(map(is_well_formed, predicted))
     assert parser.card["empty_elements"] == ["*T*", "*con*", "0"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(S (VBD said) (SBAR (-NONE- 0) (S (NP-SBJ-1 (PRP we)) (VP (VBD won) (NP (-NONE- *-1))))))",
+        "(IP-MAT (VBD said) (CP-THT (C 0) (IP-SUB (NP-SBJ-1 (PRO we)) (VBD won) (NP *ICH*-1))))",
+    ],
+)
+def test_no_antecedent_that_the_linker_may_choose_spoils_the_tree(text):
+    whole, unlinked = Tree.from_string(text), Tree.from_string(text.replace("-1", ""))
+    inventory = Inventory.of([whole])
+    layers, dialect = layers_of(unlinked), style_of(unlinked).dialect
+    [question] = Linker(inventory.linked).questions(unlinked, layers, dialect)
+    assert any(filler.is_empty for filler in question.candidates[1:])
+    for filler in question.candidates[1:]:
+        dresser = Dresser(whole.with_markup(None), unlinked, inventory)
+        dresser.link(question.insert, question.leaf, filler)
+        assert is_well_formed(dresser.finish())
 
 
 def test_a_tagged_text_comes_back_in_its_scheme(run, folder, files):

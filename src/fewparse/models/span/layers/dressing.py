@@ -108,6 +108,10 @@ class Dresser:
         is_on_text = self._inventory.linked[kind_of(trace)]
         if INDEX.search(trace.word) or (not is_on_text and self._index(Filler(True, insert))):
             return
+        if not all(
+            map(self._takes_index, [filler] if is_on_text else [filler, Filler(True, insert)])
+        ):
+            return
         if not (index := self._index(filler)):
             index = self._last_index = self._last_index + 1
             self._add_index(filler, index)
@@ -125,6 +129,13 @@ class Dresser:
 
     def _index(self, node: Filler) -> int | None:
         return self._label(node).coindex
+
+    def _takes_index(self, node: Filler) -> bool:
+        """With an index on its tag, a lone `(-NONE- 0)` would be read as a word."""
+        if not node.is_empty:
+            return True
+        (first, *_), brackets = self._inserts[node.number].subtree
+        return bool(brackets) or self.dialect.is_empty(f"{first.tag}-1", first.word)
 
     def _add_index(self, node: Filler, index: int) -> None:
         if not node.is_empty:
