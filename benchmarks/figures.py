@@ -1,4 +1,4 @@
-"""Rewrite the manual's tables and plots from the stored results, and its command reference.
+"""Rewrite the manual's tables and plots from the stored results.
 
     python benchmarks/figures.py [--check]
 
@@ -8,17 +8,14 @@ A page marks a table's place with `<!-- name -->` and `<!-- end -->`.
 import json
 import re
 import sys
-import textwrap
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean, stdev
 
-import typer
 from matplotlib.figure import Figure
 
 from fewparse import Results
 from fewparse._support.tables import Table, markdown
-from fewparse.cli import app
 from fewparse.experiments import plots
 from fewparse.experiments.tables import budget_table, mean_and_deviation
 
@@ -189,17 +186,13 @@ def starts_table():
 
 
 def induced_table():
-    lines = [
-        [
-            CORPORA[row["corpus"]],
-            row["options"],
-            *figures(row, "unlabeled", "sentence_f1"),
-            f"{row['seconds'] / 60:.1f}",
-        ]
-        for row in measured("induced")
-    ]
-    header = ["Corpus", "Options", "Default score", "Sentence F1", "Minutes"]
-    return Table(header, lines, text_columns=2)
+    runs = [row | {"model": row["options"].removeprefix("--model ")} for row in measured("induced")]
+    corpora = {"masc": "MASC", "keyaki": "Keyaki", "wsj-sample": "WSJ sample"}
+    lines = []
+    for (model,), rows in grouped(runs + measured("baselines"), "model").items():
+        scores = {row["corpus"]: figures(row, "unlabeled", "sentence_f1") for row in rows}
+        lines.append([model, *(" / ".join(scores.get(corpus, ())) for corpus in corpora)])
+    return Table(["System", *corpora.values()], lines)
 
 
 def unpretrained_table():
@@ -289,23 +282,6 @@ def parsing_table():
     return Table(["Parser", *speeds, "F1", "Start-up, s", "MB"], lines)
 
 
-def commands():
-    sections = []
-    for name, command in typer.main.get_command(app).commands.items():
-        summary, *_, example = command.help.split("\n\n")
-        options = [
-            f"`{max(part.opts, key=len)}`"
-            for part in command.params
-            if part.opts[0].startswith("-")
-        ]
-        listed = textwrap.fill(f"Options: {', '.join(options)}.", 100, break_on_hyphens=False)
-        example = " ".join(example.split()).removeprefix("Example: ")
-        sections.append(
-            f"### {name}\n\n{summary}\n\n    {example}" + f"\n\n{listed}" * bool(options)
-        )
-    return "\n\n".join(sections)
-
-
 def trees_plot():
     figure = Figure(figsize=(6.5, 4))
     axes = figure.subplots()
@@ -373,8 +349,7 @@ TABLES = {
 
 
 def fill(place):
-    text = commands() if place[1] == "commands" else markdown(TABLES[place[1]]())
-    return f"<!-- {place[1]} -->\n{text}\n<!-- end -->"
+    return f"<!-- {place[1]} -->\n{markdown(TABLES[place[1]]())}\n<!-- end -->"
 
 
 is_check = sys.argv[1:] == ["--check"]
