@@ -22,7 +22,6 @@ from fewparse.experiments.tables import budget_table, mean_and_deviation
 ROOT = Path(__file__).resolve().parents[1]
 CORPORA = {"masc": "MASC", "craft": "CRAFT", "gum": "GUM", "icepahc": "IcePaHC", "keyaki": "Keyaki"}
 CORPORA |= {"icon": "ICON"}
-PEERS = ("encoder", "benepar", "supar")
 ABLATIONS = {
     "": "Whole",
     "attention_cuts=false": "No attention across span edges",
@@ -153,7 +152,7 @@ def built_in_table():
     keys = ("unlabeled", "labeled", "functions", "empties", "antecedents")
     lines = [
         [
-            f"`{row['model']}`",
+            row["model"],
             CORPORA[row["corpus"]],
             *figures(row if row["model"] == "en" else {"unlabeled": row["unlabeled"]}, *keys),
             calibration_error(row),
@@ -264,14 +263,17 @@ def simulation_table():
 
 def parsing_table():
     rows = measured("parsing")
-    peers = {row["parser"]: row["tokens_per_second"] for row in rows if row["parser"] in PEERS}
+    peers = {
+        peer: max(row["tokens_per_second"] for row in rows if row["parser"].startswith(peer))
+        for peer in ("benepar", "encoder")
+    }
     alone = {row["parser"]: row["tokens_per_second"] for row in rows if row["threads"] == 1}
     lines = [
         [
             name := row["parser"],
             f"{(speed := row['tokens_per_second']):,.0f}",
             f"{alone[name]:,.0f}" if name in alone else "",
-            *(f"{speed / peers[peer]:.1f}" for peer in ("benepar", "encoder")),
+            *(f"{speed / peers[peer]:.1f}" for peer in peers),
             *figures(row, "f1", "start_up"),
             f"{row['peak_mb']:,.0f}",
         ]

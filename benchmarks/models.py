@@ -133,8 +133,9 @@ if __name__ == "__main__":
             record(arguments.record, speeds | {"gpu": torch.cuda.get_device_name(model.device)})
         else:
             step = make_step(model)
-            fast, slow = sentences_per_second(step, batches), float("nan")
+            fast, slow = sentences_per_second(step, batches), None
             if not arguments.no_twins:
                 use_twin(model)
                 slow = sentences_per_second(step, make_batches(trees, 1, longest, 3))
-        print(f"{name:<16} {size:>5} {fast:>12.1f} {slow:>7.1f}", flush=True)
+        beside = "" if slow is None else f" {slow:>7.1f}"
+        print(f"{name:<16} {size:>5} {fast:>12.1f}{beside}", flush=True)
